@@ -1,0 +1,1 @@
+"""The command line: arguments and wiring, a file a command."""

@@ -1,0 +1,71 @@
+"""Facts about the machine that this process runs on."""
+
+import math
+import os
+import platform
+import re
+from functools import cache
+from pathlib import Path
+
+import psutil
+
+
+@cache
+def allowed_cpus() -> tuple[int, ...]:
+    """The CPUs in this process's affinity mask, as it was before any thread was pinned."""
+    if hasattr(os, "sched_getaffinity"):
+        return tuple(sorted(os.sched_getaffinity(0)))
+    return tuple(range(os.cpu_count() or 1))
+
+
+def cpus_by_core() -> list[int]:
+    """The allowed CPUs, with one of each physical core before any of their siblings."""
+    rank: dict[int, int] = {}
+    seen: list[str] = []
+    for cpu in allowed_cpus():
+        core = _read(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list") or str(cpu)
+        rank[cpu] = seen.count(core)
+        seen.append(core)
+    return sorted(rank, key=rank.__getitem__)
+
+
+def default_threads() -> int:
+    """One thread for each allowed CPU, within the control group's quota."""
+    return max(1, int(min(len(allowed_cpus()), _cpu_quota())))
+
+
+def _cpu_quota(root: Path = Path("/sys/fs/cgroup")) -> float:
+    """CPUs' worth of time that this control group and its parents allow, in version 2 or 1."""
+    own = re.search(r"^0::/(.*)$", _read("/proc/self/cgroup"), re.MULTILINE)
+    group = Path(own[1] if own else "")
+    limits = [_read(root / folder / "cpu.max").split() for folder in (group, *group.parents)]
+    limits.append([_read(root / f"cpu/cpu.cfs_{name}_us") for name in ("quota", "period")])
+    quotas = [int(limit[0]) / int(limit[1]) for limit in limits if limit and limit[0].isdigit()]
+    return min(quotas, default=math.inf)
+
+
+@cache
+def cpu_name() -> str:
+    return _cpu_info("model name") or platform.processor() or platform.machine()
+
+
+def cpu_flags() -> frozenset[str]:
+    """The instruction sets that Linux reports on x86."""
+    return frozenset(_cpu_info("flags").split())
+
+
+def available_memory_bytes() -> int:
+    return int(psutil.virtual_memory().available)
+
+
+def _cpu_info(key: str) -> str:
+    found = re.search(rf"^{key}\s*: (.*)$", _read("/proc/cpuinfo"), re.MULTILINE)
+    return found[1].strip() if found else ""
+
+
+def _read(path: str | Path) -> str:
+    """A kernel pseudo-file, or nothing on a system without it."""
+    try:
+        return Path(path).read_text().strip()
+    except OSError:
+        return ""

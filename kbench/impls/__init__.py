@@ -1,0 +1,1 @@
+"""The plugin interface, the registry and the built-in implementations."""

@@ -1,0 +1,1 @@
+"""The only importer of pyopencl: discovery, source assembly, and running a plan."""

@@ -1,0 +1,84 @@
+"""Loading the OpenCL drivers into this process, and opening a device.
+
+A broken driver can abort the process, so callers try this in a subprocess first: see `discovery`.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from kbench import host
+from kbench.errors import Unsupported
+from kbench.opencl import pocl
+from kbench.target import Device
+
+
+@dataclass(frozen=True)
+class Connection:
+    """An open device: pyopencl's objects for it."""
+
+    device: Device
+    handle: Any
+    context: Any
+    queue: Any
+
+
+_loaded: dict[Device, Any] = {}
+
+
+def devices(threads: int | None = None) -> dict[Device, Any]:
+    """Every device of every driver, with pyopencl's handle.
+
+    The first call loads the drivers, and so fixes PoCL's thread count for the process.
+    """
+    import pyopencl as cl
+
+    if not _loaded:
+        platforms = cl.get_platforms()
+        with pocl.pinned_threads(threads or host.default_threads()):
+            found = [(platform, platform.get_devices()) for platform in platforms]
+        for platform, handles in found:
+            for ordinal, handle in enumerate(handles):
+                if platform.name == pocl.PLATFORM:
+                    pocl.name_unknown_cpu(handle)
+                _loaded.setdefault(_describe(handle, ordinal), handle)
+    return _loaded
+
+
+@cache
+def connect(device: Device, threads: int | None = None) -> Connection:
+    import pyopencl as cl
+
+    wanted = (device.name, device.driver, device.ordinal)
+    for present, handle in devices(threads).items():
+        if (present.name, present.driver, present.ordinal) == wanted:
+            context = cl.Context([handle])
+            timed = cl.command_queue_properties.PROFILING_ENABLE if device.kind == "gpu" else 0
+            return Connection(device, handle, context, cl.CommandQueue(context, properties=timed))
+    raise Unsupported(f"the OpenCL device {device.name} is no longer there")
+
+
+def _describe(handle: Any, ordinal: int) -> Device:
+    import pyopencl as cl
+
+    on_cpu = bool(handle.type & cl.device_type.CPU) and not handle.type & cl.device_type.GPU
+    nvidia = "cl_nv_device_attribute_query" in handle.extensions
+    return Device(
+        name=host.cpu_name() if on_cpu else handle.name.strip(),
+        kind="cpu" if on_cpu else "gpu",
+        platform=handle.platform.name,
+        driver=f"{handle.platform.name} {handle.driver_version}",
+        ordinal=ordinal,
+        compute_units=handle.max_compute_units,
+        vector_width=handle.native_vector_width_float,
+        max_work_group=min(handle.max_work_group_size, handle.max_work_item_sizes[0]),
+        local_bytes=handle.local_mem_size,
+        cache_bytes=handle.global_mem_cache_size,
+        memory_bytes=handle.global_mem_size,
+        max_buffer_bytes=handle.max_mem_alloc_size,
+        compute_capability=(
+            10 * handle.compute_capability_major_nv + handle.compute_capability_minor_nv
+            if nvidia
+            else 0
+        ),
+    )

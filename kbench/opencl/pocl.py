@@ -1,0 +1,62 @@
+"""What PoCL needs in order to run at full speed on the host's CPU."""
+
+import ctypes
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import cycle
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from kbench import host
+
+PLATFORM = "Portable Computing Language"
+
+#: LLVM's name for the oldest processor with each instruction set, best first. PoCL picks its
+#: built-in library by the same sets, and the two must agree on how vectors are passed.
+_LLVM_CPUS = (("avx512vl", b"skx"), ("avx2", b"haswell"))
+_UNKNOWN_CPU = b"generic\0"
+
+
+@contextmanager
+def pinned_threads(threads: int) -> Iterator[None]:
+    """Have PoCL start so many threads inside the block, and pin each to its own allowed CPU.
+
+    Unpinned, two threads often wake on one core, which doubles a short kernel's time. PoCL's own
+    POCL_AFFINITY would ignore the process's affinity mask.
+    """
+    cpus = host.cpus_by_core()[:threads]
+    os.environ.pop("POCL_AFFINITY", None)
+    os.environ["POCL_MAX_PTHREAD_COUNT"] = os.environ["POCL_CPU_MAX_CU_COUNT"] = str(threads)
+    before = _thread_ids()
+    yield
+    if hasattr(os, "sched_setaffinity"):
+        for thread, cpu in zip(sorted(_thread_ids() - before), cycle(cpus)):
+            with suppress(ProcessLookupError):
+                os.sched_setaffinity(thread, {cpu})
+
+
+def _thread_ids() -> set[int]:
+    return {thread.id for thread in psutil.Process().threads()}
+
+
+def name_unknown_cpu(handle: Any) -> None:
+    """Let a PoCL whose LLVM is older than the processor compile for it.
+
+    Such an LLVM calls the processor "generic", and then rejects that name in every build. PoCL
+    before version 4 has no setting for the name, so it is replaced in the device's record.
+    """
+    flags = host.cpu_flags()
+    name = next((name for flag, name in _LLVM_CPUS if flag in flags), None)
+    if name is None or not handle.version.endswith("-generic"):
+        return
+    # Reading through /proc makes a word that is no pointer an error instead of a crash.
+    with Path("/proc/self/mem").open("rb", buffering=0) as memory:
+        for (word,) in struct.iter_unpack("Q", os.pread(memory.fileno(), 1024, handle.int_ptr)):
+            with suppress(OSError, OverflowError):
+                if os.pread(memory.fileno(), len(_UNKNOWN_CPU), word) == _UNKNOWN_CPU:
+                    ctypes.memmove(word, name + b"\0", len(name) + 1)
+                    return

@@ -1,0 +1,35 @@
+"""Where a measurement runs, as plain data that needs no driver to read."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Device:
+    """An OpenCL device and the limits that plans depend on."""
+
+    name: str
+    kind: Literal["cpu", "gpu"]
+    platform: str
+    driver: str
+    ordinal: int  #: its place among the devices of its platform
+    compute_units: int
+    vector_width: int  #: floats in a native vector
+    max_work_group: int
+    local_bytes: int
+    cache_bytes: int
+    memory_bytes: int
+    max_buffer_bytes: int
+    compute_capability: int = 0  #: NVIDIA's, such as 90; 0 for other makers
+
+
+@dataclass(frozen=True)
+class Target:
+    """The chosen device, or None if no OpenCL driver works, and the CPU threads to use."""
+
+    device: Device | None
+    threads: int
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device is not None and self.device.kind == "gpu"
