@@ -1,10 +1,14 @@
 """The registered implementations. Built-in ones are entry points like any other package's."""
 
+from contextlib import ExitStack
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from time import perf_counter
+from typing import NamedTuple
 
 from kbench.errors import InputError, Unsupported
-from kbench.impls.base import Case, Implementation, Params
+from kbench.impls.base import Case, Convolution, Implementation, Params
+from kbench.layouts import Array
 
 GROUP = "kbench.implementations"
 
@@ -40,3 +44,25 @@ def configure(name: str, case: Case, pinned: Params) -> Params:
     if case.precision not in implementation.precisions:
         raise Unsupported(f"computes only in {', '.join(implementation.precisions)}")
     return implementation.configure(case, pinned)
+
+
+class Prepared(NamedTuple):
+    conv: Convolution
+    params: Params
+    prepare_ms: float  #: of packing or transforming the weights, without compilation
+
+
+def prepare(
+    name: str, case: Case, pinned: Params, x: Array, w: Array, bias: Array | None
+) -> Prepared:
+    """A convolution that is ready to run. Every interface of kbench gets one this way."""
+    params = configure(name, case, pinned)
+    with ExitStack() as on_failure:
+        conv = on_failure.enter_context(load(name).prepare(case, params, w, bias))
+        conv.load_weights()  # a driver may compile at the first launch
+        started = perf_counter()
+        conv.load_weights()
+        prepare_ms = 1e3 * (perf_counter() - started)
+        conv.set_input(x)
+        on_failure.pop_all()
+    return Prepared(conv, params, prepare_ms)
