@@ -1,6 +1,6 @@
 """Where a measurement runs, as plain data that needs no driver to read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -21,6 +21,8 @@ class Device:
     memory_bytes: int
     max_buffer_bytes: int
     compute_capability: int = 0  #: NVIDIA's, such as 90; 0 for other makers
+    #: The driver libraries that passed the probe. A process that opens the device loads no others.
+    libraries: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)

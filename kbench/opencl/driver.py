@@ -3,13 +3,16 @@
 A broken driver can abort the process, so callers try this in a subprocess first: see `discovery`.
 """
 
+import os
+from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from kbench import host
 from kbench.errors import Unsupported
-from kbench.opencl import pocl
+from kbench.opencl import icd, pocl
 from kbench.target import Device
 
 
@@ -24,25 +27,40 @@ class Connection:
 
 
 _loaded: dict[Device, Any] = {}
+_pocl_threads: int | None = None
 
 
-def devices(threads: int | None = None) -> dict[Device, Any]:
-    """Every device of every driver, with pyopencl's handle.
+def devices(threads: int | None = None, libraries: Sequence[str] = ()) -> dict[Device, Any]:
+    """Every device of the given driver libraries, or else of all, with pyopencl's handle.
 
-    The first call loads the drivers, and so fixes PoCL's thread count for the process.
+    The first call loads the drivers, and so fixes them and PoCL's thread count for the process.
     """
-    import pyopencl as cl
-
+    global _pocl_threads
     if not _loaded:
-        platforms = cl.get_platforms()
-        with pocl.pinned_threads(threads or host.default_threads()):
-            found = [(platform, platform.get_devices()) for platform in platforms]
-        for platform, handles in found:
+        _pocl_threads = threads or host.default_threads()
+        for platform in _platforms(libraries):
+            by_pocl = platform.name == pocl.PLATFORM
+            with pocl.pinned_threads(_pocl_threads) if by_pocl else nullcontext():
+                handles = platform.get_devices()
             for ordinal, handle in enumerate(handles):
-                if platform.name == pocl.PLATFORM:
+                if by_pocl:
                     pocl.name_unknown_cpu(handle)
                 _loaded.setdefault(_describe(handle, ordinal), handle)
     return _loaded
+
+
+def _platforms(libraries: Sequence[str]) -> list[Any]:
+    import pyopencl as cl
+
+    # The loader would otherwise list each driver's devices to sort them, starting PoCL too soon.
+    os.environ.setdefault("OCL_ICD_PLATFORM_SORT", "none")
+    try:
+        with icd.only(libraries):
+            return list(cl.get_platforms())
+    except cl.LogicError as error:
+        if error.code != cl.status_code.PLATFORM_NOT_FOUND_KHR:
+            raise
+        return []
 
 
 @cache
@@ -50,7 +68,13 @@ def connect(device: Device, threads: int | None = None) -> Connection:
     import pyopencl as cl
 
     wanted = (device.name, device.driver, device.ordinal)
-    for present, handle in devices(threads).items():
+    found = devices(threads, device.libraries)
+    on_pocl_threads = device.kind == "cpu" and device.platform == pocl.PLATFORM
+    if on_pocl_threads and threads not in (None, _pocl_threads):
+        raise Unsupported(
+            f"PoCL has started with threads={_pocl_threads}; threads={threads} needs a new process"
+        )
+    for present, handle in found.items():
         if (present.name, present.driver, present.ordinal) == wanted:
             context = cl.Context([handle])
             timed = cl.command_queue_properties.PROFILING_ENABLE if device.kind == "gpu" else 0
