@@ -1,0 +1,38 @@
+# Tiny layers, each named for the boundary that it probes. They test kernels; their times mean little.
+name: edge_cases
+layers:
+  - {name: plain_3x3, in_channels: 16, out_channels: 16, size: 12, kernel: 3, activation: relu}
+  - {name: batch_3, in_channels: 8, out_channels: 12, size: [7, 9], kernel: 3, batch: 3}
+  - {name: non_square, in_channels: 6, out_channels: 10, size: [5, 37], kernel: 3}
+  - {name: pointwise, in_channels: 24, out_channels: 20, size: [7, 9], kernel: 1}
+  - {name: pointwise_strided, in_channels: 12, out_channels: 20, size: [9, 10], kernel: 1, stride: 2, batch: 2}
+  - {name: pointwise_padded, in_channels: 5, out_channels: 7, size: 6, kernel: 1, padding: 1}
+  - {name: stride_2_same_even, in_channels: 8, out_channels: 16, size: 12, kernel: 3, stride: 2}
+  - {name: stride_above_kernel, in_channels: 5, out_channels: 9, size: [14, 17], kernel: 2, stride: 3, padding: VALID}
+  - {name: stride_per_axis, in_channels: 4, out_channels: 8, size: [11, 13], kernel: 3, stride: [1, 2]}
+  - {name: dilation, in_channels: 6, out_channels: 8, size: 13, kernel: 3, dilation: 2}
+  - {name: stride_and_dilation, in_channels: 5, out_channels: 6, size: [17, 19], kernel: 3, stride: [2, 3], dilation: [3, 2], padding: 2}
+  - {name: groups_narrow, in_channels: 16, out_channels: 16, size: 9, kernel: 3, groups: 8}
+  - {name: groups_odd, in_channels: 15, out_channels: 21, size: [8, 7], kernel: 3, groups: 3, batch: 2}
+  - {name: depthwise, in_channels: 19, out_channels: 19, size: [10, 11], kernel: 3, groups: 19}
+  - {name: depthwise_strided, in_channels: 16, out_channels: 16, size: 11, kernel: 5, groups: 16, stride: 2}
+  - {name: depthwise_multiplier, in_channels: 6, out_channels: 18, size: 9, kernel: 3, groups: 6}
+  - {name: uneven_padding, in_channels: 4, out_channels: 6, size: [8, 9], kernel: 3, padding: [0, 2, 1, 0]}
+  - {name: even_kernel_same_lower, in_channels: 4, out_channels: 5, size: 9, kernel: [2, 4], padding: SAME_LOWER}
+  - {name: padding_wider_than_kernel, in_channels: 3, out_channels: 5, size: [4, 5], kernel: 3, padding: [4, 5]}
+  - {name: no_padding_one_output, in_channels: 9, out_channels: 10, size: 3, kernel: 3, padding: VALID}
+  - {name: kernel_larger_than_input, in_channels: 4, out_channels: 6, size: [2, 3], kernel: 5}
+  - {name: image_1x1, in_channels: 20, out_channels: 24, size: 1, kernel: 3}
+  - {name: one_dimensional, in_channels: 7, out_channels: 9, size: [1, 67], kernel: [1, 3]}
+  - {name: one_column, in_channels: 5, out_channels: 4, size: [23, 1], kernel: 3}
+  - {name: channels_1, in_channels: 1, out_channels: 1, size: 11, kernel: 3}
+  - {name: channels_3_to_17, in_channels: 3, out_channels: 17, size: 10, kernel: 3}
+  - {name: channels_17_to_65, in_channels: 17, out_channels: 65, size: 7, kernel: 3}
+  - {name: channels_65_to_3, in_channels: 65, out_channels: 3, size: 6, kernel: 3}
+  - {name: kernel_1x7, in_channels: 8, out_channels: 12, size: [9, 10], kernel: [1, 7]}
+  - {name: kernel_7x1, in_channels: 8, out_channels: 12, size: [10, 9], kernel: [7, 1]}
+  - {name: kernel_5x5, in_channels: 6, out_channels: 8, size: 11, kernel: 5}
+  - {name: kernel_7x7, in_channels: 4, out_channels: 8, size: 12, kernel: 7}
+  - {name: kernel_7x7_stride_2, in_channels: 3, out_channels: 16, size: 18, kernel: 7, stride: 2, padding: 3}
+  - {name: no_bias, in_channels: 8, out_channels: 8, size: 8, kernel: 3, bias: false}
+  - {name: relu6, in_channels: 8, out_channels: 8, size: 8, kernel: 3, activation: relu6}
