@@ -37,7 +37,7 @@ class Finding:
     def complaint(self) -> str:
         driver = self.library or "the system's OpenCL"
         subject = f"{self.device.name} ({self.device.driver})" if self.device else driver
-        return f"{subject}: {self.fault.rstrip('.')}. {self.cure}"
+        return f"{subject}: {self.fault.rstrip('.!')}. {self.cure}"
 
 
 class Survey(NamedTuple):
@@ -56,7 +56,7 @@ def survey(threads: int | None = None, *, afresh: bool = False) -> Survey:
     sound = tuple(dict.fromkeys(f.library for f in devices if f.library and not f.fault))
     devices = [replace(f, device=f.device and replace(f.device, libraries=sound)) for f in devices]
     advice = cures.unregistered_gpus(libraries, [f.device.platform for f in devices if f.device])
-    if not devices:
+    if not devices and not any(found.cure == cures.POCL_CACHE for found in others):
         advice.append(cures.NO_DRIVER)
     return Survey(devices, others, advice)
 
