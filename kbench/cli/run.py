@@ -1,0 +1,124 @@
+"""`kbench run`."""
+
+import sys
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kbench.cli import run_options as options
+from kbench.cli import suite_options
+from kbench.errors import InputError
+from kbench.layouts import DEFAULT_LAYOUTS
+from kbench.measure.job import DEFAULT_TIMEOUT_S, Job, Limits, Settings
+from kbench.problem import Layer
+from kbench.results.row import Row
+
+_FORMATS = ("table", "markdown", "csv", "json", "junit")
+
+
+def command(
+    suites: suite_options.Suites = None,
+    layer: suite_options.LayerSpecs = None,
+    source_format: suite_options.From = None,
+    filter: suite_options.Filter = None,
+    batch: suite_options.Batch = None,
+    input_size: suite_options.InputSize = None,
+    device: options.Device = None,
+    threads: options.Threads = None,
+    impl: options.Impls = None,
+    peers: options.Peers = False,
+    layout: options.Layouts = None,
+    precision: options.Precisions = None,
+    param: options.Knobs = None,
+    weights: options.Weights = Settings.weights,
+    cache: options.Cache = Settings.cache,
+    tolerance: options.Tolerance = None,
+    interval: options.Interval = Limits.interval_percent,
+    max_time: options.MaxTime = Limits.max_time_s,
+    timeout: options.Timeout = DEFAULT_TIMEOUT_S,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE.csv", help="Default: a new file in ./results."
+        ),
+    ] = None,
+    resume: Annotated[
+        bool, typer.Option("--resume", help="Measure the rows that the output file lacks.")
+    ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the output file if it exists.")
+    ] = False,
+    format: Annotated[str, options.choice("--format", _FORMATS, "For standard output.")] = "table",
+    baseline: Annotated[
+        str | None,
+        typer.Option("--baseline", metavar="IMPL", help="Also show speed-ups over this one."),
+    ] = None,
+    max_workspace: options.MaxWorkspace = None,
+    max_error: options.MaxError = None,
+) -> None:
+    """Verify and time every implementation on each layer, and write a CSV."""
+    from kbench.measure import plan
+    from kbench.measure.journal import Journal, new_path
+    from kbench.measure.runner import complete
+    from kbench.measure.station import Station
+    from kbench.opencl.discovery import choose_target
+    from kbench.report.render import render
+
+    if resume and (overwrite or output is None):
+        raise InputError("--resume needs --output FILE.csv, and does not go with --overwrite")
+    knobs = options.parse_knobs(param)
+    layouts = list(dict.fromkeys(layout or DEFAULT_LAYOUTS))
+    precisions = list(dict.fromkeys(precision or ["fp32"]))
+    layers = suite_options.resolve(
+        suites, layer, source_format, filter, batch, input_size, precision=", ".join(precisions)
+    )
+    settings = Settings(
+        weights,
+        cache,
+        tolerance,
+        Limits(interval, max_time),
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        command=options.repeating_command(sys.argv[1:]),
+    )
+    with ExitStack() as stack:
+        station = stack.enter_context(closing(Station(choose_target(device, threads), timeout)))
+        names = plan.choose(impl or (), peers, station.profile, _note, also=baseline)
+        entries = plan.entries(names, layouts, precisions, knobs, station.profile)
+        path = output or new_path(layers[0].suite)
+        journal = stack.enter_context(closing(Journal(path, resume=resume, overwrite=overwrite)))
+        try:
+            complete(journal, [Job(each, entries, settings) for each in layers], station)
+        except KeyboardInterrupt:
+            if journal.rows:
+                _note(f"Interrupted. To go on, repeat the command with: --output {path} --resume")
+            raise typer.Exit(130) from None
+    rows = journal.rows
+    sys.stdout.write(render(rows, format, max_workspace=max_workspace, max_error=max_error))
+    _print_appendices(layers, rows, baseline, format)
+    _note(f"Results are in {path}")
+    if any(row.status in ("wrong", "failed") for row in rows):
+        raise typer.Exit(1)
+
+
+def _print_appendices(
+    layers: list[Layer], rows: list[Row], baseline: str | None, format: str
+) -> None:
+    from kbench.report.baseline import baseline_table
+    from kbench.suites.recorded import recorded_table
+
+    markdown = format == "markdown"
+    tables = [
+        baseline_table(rows, baseline, markdown=markdown) if baseline else "",
+        recorded_table(layers, rows, markdown=markdown),
+    ]
+    for table in filter(None, tables):
+        stream = sys.stdout if format in ("table", "markdown") else sys.stderr
+        print(f"\n{table.rstrip()}", file=stream)
+
+
+def _note(message: str) -> None:
+    sys.stdout.flush()
+    print(message, file=sys.stderr)

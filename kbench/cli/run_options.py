@@ -1,0 +1,148 @@
+"""The options that say what to measure and how, for every command that measures."""
+
+import math
+import re
+import shlex
+from collections.abc import Callable, Collection, Sequence
+from typing import Annotated, Any
+
+import typer
+
+from kbench.errors import InputError
+from kbench.layouts import LAYOUTS
+from kbench.precision import PRECISIONS
+
+
+def choice(name: str, choices: Collection[str], help: str) -> Any:
+    """An option that takes one of `choices`, in any case."""
+
+    def parse(text: str) -> str:
+        if text.lower() not in choices:
+            raise typer.BadParameter(f"must be one of {', '.join(choices)}, not {text!r}")
+        return text.lower()
+
+    return typer.Option(name, metavar="|".join(choices), parser=parse, help=help)
+
+
+def _number(name: str, metavar: str, help: str, valid: Callable[[float], bool], rule: str) -> Any:
+    def check(value: float | None) -> float | None:
+        if value is not None and not (math.isfinite(value) and valid(value)):
+            raise typer.BadParameter(f"must be a number {rule}, not {value:g}")
+        return value
+
+    return typer.Option(name, metavar=metavar, callback=check, help=help)
+
+
+def _positive(name: str, metavar: str, help: str) -> Any:
+    return _number(name, metavar, help, lambda value: value > 0, "above 0")
+
+
+Device = Annotated[
+    str | None,
+    typer.Option(
+        "--device",
+        metavar="cpu|gpu|INDEX|NAME",
+        help="The OpenCL device; the peers follow it. Default: a GPU if one works, else the CPU.",
+    ),
+]
+Threads = Annotated[
+    int | None,
+    typer.Option(
+        "--threads", metavar="N", min=1, help="CPU threads. Default: all that this process may use."
+    ),
+]
+Impls = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--impl",
+        metavar="GLOB",
+        help="Such as 'opencl.*' or '*.winograd'. Repeatable. Default: all but the peers.",
+    ),
+]
+Peers = Annotated[bool, typer.Option("--peers", help="Add the installed vendor libraries.")]
+Layouts = Annotated[
+    list[str] | None, choice("--layout", LAYOUTS, "Repeatable. Default: nchw and nhwc.")
+]
+Precisions = Annotated[
+    list[str] | None, choice("--precision", PRECISIONS, "Repeatable. Default: fp32.")
+]
+Knobs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--param",
+        metavar="KNOB=V[,V...]",
+        help="Pin a knob of the implementations that have it; a row for each value. Repeatable.",
+    ),
+]
+Weights = Annotated[
+    str, choice("--weights", ("prepared", "included"), "Whether packing the weights is timed.")
+]
+Cache = Annotated[
+    str, choice("--cache", ("warm", "cold"), "cold empties the caches before every sample.")
+]
+Tolerance = Annotated[
+    float | None,
+    _positive("--tolerance", "ERROR", "The limit on rel_error, in place of the precision's."),
+]
+Interval = Annotated[
+    float,
+    _number(
+        "--interval",
+        "PERCENT",
+        "Stop sampling a row when its median is known to within ± this.",
+        lambda value: value >= 0,
+        "from 0 up",
+    ),
+]
+MaxTime = Annotated[
+    float, _positive("--max-time", "SECONDS", "Stop sampling a row after this long in any case.")
+]
+Timeout = Annotated[
+    float, _positive("--timeout", "SECONDS", "Fail a row whose build or call takes this long.")
+]
+MaxError = Annotated[
+    float | None,
+    _positive("--max-error", "ERROR", "Choose among rows with at most this rel_error."),
+]
+
+
+def _parse_bytes(text: str) -> int:
+    found = re.fullmatch(r"(\d+\.?\d*) *(?:([KMG])(I?))?B?", text.strip().upper())
+    if not found:
+        raise typer.BadParameter(f"write a size such as 65536, 500kB or 4MiB, not {text!r}")
+    return int(float(found[1]) * (1024 if found[3] else 1000) ** " KMG".index(found[2] or " "))
+
+
+MaxWorkspace = Annotated[
+    int | None,
+    typer.Option(
+        "--max-workspace",
+        metavar="SIZE",
+        parser=_parse_bytes,
+        help="Choose among rows with at most this much scratch memory, such as 4MiB.",
+    ),
+]
+
+
+def parse_knobs(options: Sequence[str] | None) -> dict[str, list[int | str]]:
+    """Each knob's distinct values. Whole numbers become integers."""
+    knobs: dict[str, list[int | str]] = {}
+    for option in options or ():
+        knob, _, values = (part.strip() for part in option.partition("="))
+        texts = [text.strip() for text in values.split(",")]
+        if not knob or not all(texts) or "=" in values:
+            raise InputError(f"--param {option!r}: write one KNOB=V[,V...], such as tile=2,4")
+        parsed = [int(text) if re.fullmatch(r"[-+]?\d{1,18}", text) else text for text in texts]
+        knobs[knob] = list(dict.fromkeys([*knobs.get(knob, ()), *parsed]))
+    return knobs
+
+
+def repeating_command(arguments: Sequence[str]) -> str:
+    """The command line without the options that tie it to one results file."""
+    kept, words = ["kbench"], iter(arguments)
+    for word in words:
+        if word in ("--output", "-o"):
+            next(words, None)
+        elif word not in ("--resume", "--overwrite") and not word.startswith(("--output=", "-o")):
+            kept.append(word)
+    return shlex.join(kept)

@@ -1,0 +1,116 @@
+"""One job inside the worker: verify a layer's rivals, time them together, and check them again."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from threadpoolctl import threadpool_limits
+
+from kbench.errors import InputError, Unsupported
+from kbench.impls import registry
+from kbench.measure import pulse
+from kbench.measure.evaluate import Overrun, TooLarge, Workload, evaluate
+from kbench.measure.idle import wait_until_idle
+from kbench.measure.job import Job
+from kbench.measure.sampling import turns
+from kbench.measure.timing import Timer
+from kbench.measure.verify import Wrong
+from kbench.measure.worker import describe
+from kbench.results.row import Row, is_peer
+from kbench.target import Target
+
+
+def hold(job: Job, target: Target) -> list[Row]:
+    """A row for each entry, in order. An error that may have damaged the process is raised."""
+    gc.disable()  # a collection would land in somebody's sample
+    try:
+        with threadpool_limits(target.threads, user_api="blas"):
+            return _Contest(job, target).rows()
+    finally:
+        gc.enable()
+
+
+class _Contest:
+    """Entries are known by their index in the job."""
+
+    def __init__(self, job: Job, target: Target) -> None:
+        self._job, self._target = job, target
+        self._workload = Workload(job.layer.problem)
+        self._timers: dict[int, Timer] = {}
+        self._rows: dict[int, Row] = {}
+        self._params: dict[int, dict[str, int | str]] = {}
+        self._last_library = ""
+
+    def rows(self) -> list[Row]:
+        indices = range(len(self._job.entries))
+        for index in indices:
+            with self._turn_of(index, "preparing and verifying"):
+                self._admit(index)
+        self._time_admitted()
+        return [replace(self._rows[index], params=self._params[index]) for index in indices]
+
+    def _admit(self, index: int) -> None:
+        entry = self._job.entries[index]
+        case = self._job.case(entry, self._target)
+        self._params[index] = dict(entry.knobs)
+        self._params[index] = dict(registry.configure(entry.impl, case, entry.knobs))
+        try:
+            verified = evaluate(entry.impl, case, entry.knobs, self._workload)
+        except TooLarge:
+            if not self._timers:
+                raise
+            self._time_admitted()  # which frees their memory
+            pulse.blame(index, "preparing and verifying")
+            verified = evaluate(entry.impl, case, entry.knobs, self._workload)
+        self._timers[index] = Timer(verified, self._job.settings)
+
+    def _time_admitted(self) -> None:
+        timers = self._timers
+
+        def finished(index: int) -> bool:
+            return index in self._rows or bool(timers[index].series.stopped)
+
+        for index in turns(list(timers), finished):
+            with self._turn_of(index, "timing"):
+                timers[index].series.take_block()
+        while timers:
+            index, timer = timers.popitem()
+            if index not in self._rows:
+                with self._turn_of(index, "timing"):
+                    self._conclude(index, timer)
+            with self._turn_of(index, "closing"):
+                timer.verified.conv.close()
+            del timer
+        gc.collect(1)
+
+    def _conclude(self, index: int, timer: Timer) -> None:
+        try:
+            timer.verified.check()
+        except Wrong as wrong:
+            raise Wrong(f"right at first, but after timing {wrong}", wrong.rel_error) from None
+        figures = timer.figures()
+        self._rows[index] = self._job.row(self._job.entries[index], "ok", **figures)
+
+    @contextmanager
+    def _turn_of(self, index: int, phase: str) -> Iterator[None]:
+        """Give an entry the cores, and make whatever goes wrong its row."""
+        job, entry = self._job, self._job.entries[index]
+        # Each of a peer's sessions may have its own threads.
+        library = f"peer {index}" if is_peer(entry.impl) else entry.impl.partition(".")[0]
+        if library != self._last_library and phase != "closing":
+            wait_until_idle()
+            self._last_library = library
+        pulse.blame(index, phase)
+        try:
+            yield
+        except Unsupported as refusal:
+            self._rows[index] = job.row(entry, "unsupported", str(refusal))
+        except Wrong as wrong:
+            self._rows[index] = job.row(entry, "wrong", str(wrong), rel_error=wrong.rel_error)
+        except Exception as error:
+            # One bad access on a GPU makes every later call in the process fail.
+            damaging = isinstance(error, Overrun | MemoryError) or self._target.on_gpu
+            if damaging or (isinstance(error, InputError) and entry.pinned):
+                raise
+            self._rows[index] = job.row(entry, "failed", describe(error))

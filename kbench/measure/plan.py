@@ -1,0 +1,88 @@
+"""From a run's options to its jobs."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from itertools import product
+
+from kbench.errors import InputError
+from kbench.impls import registry
+from kbench.impls.base import KnobValue
+from kbench.measure.job import Entry, Job
+from kbench.measure.plugins import Profile
+from kbench.results.row import Row, is_peer
+
+Profiles = Callable[[str], Profile]
+
+
+def choose(
+    globs: Sequence[str],
+    peers: bool,
+    profile: Profiles,
+    note: Callable[[str], object],
+    *,
+    also: str | None = None,
+) -> list[str]:
+    """The implementations to run, with the peers last.
+
+    A glob takes peers, or implementations that are absent here, only if it matches nothing else.
+    """
+    if also and also not in registry.names():
+        raise InputError(f"no implementation is named {also!r}; there are: {_all_names()}")
+    chosen = {also} if also else set()
+    wanted_peers = set(filter(is_peer, registry.names())) if peers else set()
+    for glob in globs or ["*"]:
+        matches = [name for name in registry.names() if fnmatchcase(name, glob)]
+        if not matches:
+            raise InputError(f"no implementation matches {glob!r}; there are: {_all_names()}")
+        matches = [name for name in matches if not is_peer(name)] or matches
+        chosen.update([name for name in matches if not profile(name).absence] or matches)
+        wanted_peers.update(filter(is_peer, matches))
+    for name in sorted(wanted_peers - chosen):
+        if absence := profile(name).absence:
+            note(f"{name} is left out: {absence}")
+        else:
+            chosen.add(name)
+    return sorted(chosen, key=lambda name: (is_peer(name), name))
+
+
+def _all_names() -> str:
+    return ", ".join(registry.names())
+
+
+def entries(
+    names: Sequence[str],
+    layouts: Sequence[str],
+    precisions: Sequence[str],
+    knobs: Mapping[str, Sequence[KnobValue]],
+    profile: Profiles,
+) -> tuple[Entry, ...]:
+    """Every layer's rivals. A pinned knob applies to the implementations that have it."""
+    known = {knob for name in names for knob in profile(name).knobs}
+    if (unknown := sorted(set(knobs) - known)) and not any(profile(n).failure for n in names):
+        raise InputError(
+            f"no chosen implementation has the knob {unknown[0]!r}; "
+            f"they have: {', '.join(sorted(known)) or 'none'}"
+        )
+    found = []
+    for precision, name, layout in product(precisions, names, layouts):
+        own = [knob for knob in knobs if knob in profile(name).knobs]
+        for values in product(*(knobs[knob] for knob in own)):
+            found.append(Entry(name, layout, precision, dict(zip(own, values, strict=True))))
+    return tuple(found)
+
+
+def remaining(jobs: Sequence[Job], done: Iterable[Row]) -> list[Job]:
+    """The jobs without the entries that have a row already."""
+    have = {(row.layer, *_identity(row)) for row in done}
+    rest = [
+        replace(
+            job, entries=tuple(e for e in job.entries if (job.layer, *_identity(e)) not in have)
+        )
+        for job in jobs
+    ]
+    return [job for job in rest if job.entries]
+
+
+def _identity(rival: Entry | Row) -> tuple[object, ...]:
+    return rival.impl, rival.layout, rival.precision, frozenset(rival.pinned.items())

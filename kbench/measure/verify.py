@@ -1,0 +1,60 @@
+"""Judging an output against the reference."""
+
+import math
+
+import numpy as np
+
+from kbench.impls.base import Case
+from kbench.layouts import PACKED, Array, to_nchw
+from kbench.measure.blocks import Block, cut, spread
+from kbench.precision import PRECISIONS
+
+_BLOCK_ELEMENTS = 1 << 17
+
+
+class Wrong(Exception):
+    """An output that is not the convolution's. The message says how."""
+
+    def __init__(self, reason: str, rel_error: float | None = None) -> None:
+        super().__init__(reason)
+        self.rel_error = rel_error
+
+
+def verify(case: Case, y: Array, expected: Array) -> float:
+    """The `rel_error` of an output in the case's layout, or Wrong."""
+    if y.shape != case.output_shape or y.dtype != case.dtype:
+        raise Wrong(f"the output is {y.dtype} {y.shape}, not {case.dtype} {case.output_shape}")
+    channels = case.problem.out_channels
+    rel_error, max_error = errors(to_nchw(y, case.layout, channels), expected)
+    if not math.isfinite(rel_error):
+        raise Wrong("the output has NaN or infinity: part is unwritten, or scratch is read unset")
+    if rel_error > case.error_limit:
+        raise Wrong(f"rel_error {rel_error:.2e} is over the limit {case.error_limit:g}", rel_error)
+    precision = PRECISIONS[case.precision]
+    max_limit = case.error_limit * precision.max_error / precision.rel_error
+    if max_error > max_limit:
+        raise Wrong(f"the largest error {max_error:.2e} is over the limit {max_limit:g}", rel_error)
+    used = channels % PACKED.get(case.layout, 1)
+    if used and y[:, -1, :, :, used:].any():
+        raise Wrong("the filling of the last channel block is not zero", rel_error)
+    return rel_error
+
+
+def errors(y_nchw: Array, expected: Array) -> tuple[float, float]:
+    """The relative errors in the 2-norm and the max-norm; absolute if `expected` is all zero."""
+
+    def norms(block: Block) -> tuple[float, float, float, float]:
+        index = (block[0], slice(None), *block[1:])
+        difference = y_nchw[index].astype(np.float64, order="C")
+        difference -= expected[index]
+        return *_norms(difference), *_norms(expected[index])
+
+    batch, channels, *image = expected.shape
+    parts = np.array(spread(norms, cut((batch, *image), _BLOCK_ELEMENTS // channels)))
+    (error_squares, squares), (worst, largest) = parts[:, ::2].sum(0), parts[:, 1::2].max(0)
+    return math.sqrt(error_squares / (squares or expected.size)), float(worst / (largest or 1))
+
+
+def _norms(block: Array) -> tuple[float, float]:
+    """The sum of squares and the largest magnitude, without waking BLAS's threads."""
+    return np.einsum("nchw,nchw->", block, block), max(block.max(), -block.min())
