@@ -17,7 +17,9 @@ def compare(tmp_path):
         files = {tmp_path / "old.csv": old_ms, tmp_path / "new.csv": new_ms}
         for path, ms in files.items():
             with path.open("w", newline="") as stream:
-                write_rows([Row(layer=layer, ms=ms, ms_low=ms, ms_high=ms, **ran)], stream)
+                write_rows(
+                    [Row(layer=layer, ms=ms, ms_low=ms, ms_high=ms, gflops=1, **ran)], stream
+                )
         return CliRunner().invoke(app, ["compare", *map(str, files), *options])
 
     return compare
