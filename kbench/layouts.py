@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Array: TypeAlias = "NDArray[Any]"
+    Array: TypeAlias = NDArray[Any]
+else:
+    Array = Any
 
 #: Channels in a block of the packed layouts, [N, C/b, H, W, b]. The last block is zero-filled.
 PACKED = {"nchw4": 4, "nchw8": 8}

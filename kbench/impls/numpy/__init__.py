@@ -1,0 +1,1 @@
+"""The algorithms on numpy: BLAS and whole-array calls, into buffers allocated once."""

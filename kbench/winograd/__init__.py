@@ -1,0 +1,1 @@
+"""Winograd transforms, their rounding error and the choice of tile, for every backend."""
