@@ -125,7 +125,10 @@ def prepare(
     if bias is not None and bias.shape != (out_channels,):
         raise InputError(f"bias: must have the shape ({out_channels},), not {bias.shape}")
     pinned = _knobs({} if params is None else params)
-    target = _DefaultTarget(threads) if device is None else choose_target(str(device), threads)
+    if device is None:
+        target = _DefaultTarget.unprobed(threads)
+    else:
+        target = choose_target(str(device), threads)
     case = Case(problem, layout, precision, target, tolerance)
     return PreparedConvolution(case, registry.prepare(impl, case, pinned, _input(x, case), w, bias))
 
@@ -133,8 +136,12 @@ def prepare(
 class _DefaultTarget(Target):
     """The default target, which probes the drivers only if an implementation asks for a device."""
 
-    def __init__(self, threads: int | None) -> None:
-        object.__setattr__(self, "threads", thread_count(threads))
+    @classmethod
+    def unprobed(cls, threads: int | None) -> Target:
+        # Target's own constructor is kept, because `dataclasses.replace` calls it.
+        target = cls(None, thread_count(threads))
+        del vars(target)["device"]
+        return target
 
     @cached_property
     def device(self) -> Device | None:

@@ -1,12 +1,13 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.signal import correlate
 
 import kbench
-from kbench import layouts
+from kbench import api, layouts
 
 RNG = np.random.default_rng(0)
 X, W, BIAS = (RNG.standard_normal(shape) for shape in [(2, 6, 7, 9), (5, 6, 3, 3), 5])
@@ -122,3 +123,8 @@ def test_every_public_name_resolves():
     assert all(callable(getattr(kbench, name)) for name in kbench.__all__)
     assert "numpy.direct" in kbench.implementations()
     assert len(kbench.load_suite("resnet")) == 23
+
+
+def test_the_unprobed_target_acts_as_the_default_one(target):
+    assert api._DefaultTarget.unprobed(None).device == target.device
+    assert replace(api._DefaultTarget.unprobed(None), device=None).device is None
