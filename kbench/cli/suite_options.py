@@ -11,6 +11,7 @@ import typer
 
 from kbench.errors import InputError
 from kbench.problem import Layer
+from kbench.report.text import literal
 from kbench.suites import bundled_names, read, with_batch
 from kbench.suites.formats import FORMATS
 from kbench.suites.spec import parse_layer
@@ -73,7 +74,7 @@ def resolve(
     for source in dict.fromkeys(suites or ()):
         reading = read(source, format=format, batch=batch, input_size=input_size)
         for message in reading.messages(precision):
-            print(f"{source}: {message}", file=sys.stderr)
+            print(literal(f"{source}: {message}"), file=sys.stderr)
         sources.append(reading.layers)
     typed = (with_batch(parse_layer(spec), batch) for spec in layer_specs or ())
     layers = _joined([*sources, with_distinct_names(typed)])

@@ -17,7 +17,7 @@ def recorded_table(
 
     With `rows`, each line also has kbench's own best time for that layer.
     """
-    from kbench.report.text import table
+    from kbench.report.text import figure, table
 
     best: dict[Layer, tuple[float, str]] = {}
     for row in rows:
@@ -27,9 +27,13 @@ def recorded_table(
     lines = []
     for layer in layers:
         for record in _fastest(layer.recorded):
-            line = [layer.name, *(str(record.get(key, "")) for key in _KIND), _ms(record["ms"])]
+            line = [
+                layer.name,
+                *(str(record.get(key, "")) for key in _KIND),
+                figure(float(record["ms"])),
+            ]
             if best:
-                line += [_ms(best[layer][0]), best[layer][1]] if layer in best else ["", ""]
+                line += [figure(best[layer][0]), best[layer][1]] if layer in best else ["", ""]
             lines.append(line)
     if not lines:
         return ""
@@ -42,7 +46,3 @@ def _fastest(records: Iterable[Record]) -> Iterable[Record]:
     for record in sorted(records, key=lambda record: record["ms"]):
         kinds.setdefault(tuple(record.get(key) for key in _KIND), record)
     return kinds.values()
-
-
-def _ms(value: str | float) -> str:
-    return f"{float(value):.4g}"

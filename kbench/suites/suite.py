@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from kbench.errors import InputError
 from kbench.problem import Layer, Problem
 
 
@@ -21,6 +22,12 @@ class Source:
     @property
     def name(self) -> str:
         return self.path.stem
+
+    def needs_input_size(self, input_name: str) -> InputError:
+        return InputError(
+            f"{self.path}: the input {input_name!r} has a symbolic size; "
+            "give one with --input-size, such as 224 or 480x640"
+        )
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The numbered lines of a log, stripped, without the empty ones and the comments."""

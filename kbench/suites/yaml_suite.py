@@ -70,7 +70,7 @@ class _Reader:
         self.swept = 0
 
     def report(self, line: int, message: str) -> None:
-        self.mistakes.add((line, message))
+        self.mistakes.add((line, message if message.isprintable() else repr(message)))
 
     def entries(self, root: Node, suite: str) -> Iterator[Entry]:
         """The items of one document, which is a suite or only its list of layers."""
