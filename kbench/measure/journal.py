@@ -18,8 +18,8 @@ class Journal:
     def __init__(self, path: Path, *, resume: bool = False, overwrite: bool = False) -> None:
         self.path = path
         self.rows: list[Row] = []
-        self._created = not path.exists()
         try:
+            self._created = not path.exists()
             path.parent.mkdir(exist_ok=True)
             if resume and path.is_file():
                 self.rows = _recover(path)

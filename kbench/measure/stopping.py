@@ -1,6 +1,7 @@
 """The median's interval, and when to stop sampling. Nothing here reads a clock."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median, stdev
@@ -36,7 +37,7 @@ def estimate(blocks: Sequence[float]) -> Estimate:
         half = _STUDENT_T[count] * stdev(blocks) / math.sqrt(count)
         factor = 1 + half / middle if half else 1
         return Estimate(middle, min(ordered[0], middle / factor), max(ordered[-1], middle * factor))
-    correlation = _neighbour_correlation(blocks, middle)
+    correlation = _neighbour_correlation(blocks, ordered)
     reach = _Z / 2 * math.sqrt(count * (1 + correlation) / (1 - correlation))
     rank, part = divmod(max(0.0, (count - 1) / 2 - reach), 1)
     outer, inner = int(rank), int(rank) + 1
@@ -45,11 +46,13 @@ def estimate(blocks: Sequence[float]) -> Estimate:
     return Estimate(middle, low, high)
 
 
-def _neighbour_correlation(blocks: Sequence[float], middle: float) -> float:
-    """How much a block tends to lie on the same side of the median as the one before, in [0, 1)."""
-    sides = [(block > middle) - (block < middle) for block in blocks]
-    # Measured about their own median, independent values give a sum of -1 rather than 0.
-    return max(0, 1 + sum(a * b for a, b in pairwise(sides))) / (len(sides) + 1)
+def _neighbour_correlation(blocks: Sequence[float], ordered: Sequence[float]) -> float:
+    """The rank correlation of each block with the one before, from 0 to 0.95."""
+    count = len(blocks)
+    ranks = [bisect_left(ordered, ms) + bisect_right(ordered, ms) - count for ms in blocks]
+    seen = sum(a * b for a, b in pairwise(ranks)) / (sum(rank * rank for rank in ranks) or 1)
+    unbiased = seen + (1 + 3 * seen) / count  # a short series shows less than it has
+    return min(max(unbiased, 0), 0.95)
 
 
 def reason_to_stop(blocks: Sequence[float], spent_s: float, limits: Limits) -> str:
