@@ -37,10 +37,13 @@ def arrange(nchw: Tensors, layout: str) -> Tensors:
     x, w, bias = nchw
     arranged = np.empty(shape_in(layout, x.shape), x.dtype)
 
-    def convert(images: Block) -> None:
-        arranged[images] = from_nchw(x[images], layout)
+    def convert(block: Block) -> None:
+        index = (block[0], slice(None), *block[1:])
+        part = np.ascontiguousarray(x[index])  # whole planes often share their cache sets
+        arranged[block if layout == "nhwc" else index] = from_nchw(part, layout)
 
-    spread(convert, cut(x.shape[:1], _BLOCK_ELEMENTS // x[0].size))
+    batch, channels, *image = x.shape
+    spread(convert, cut((batch, *image), _BLOCK_ELEMENTS // channels))
     return Tensors(
         arranged, weights_from_oihw(w, layout).copy(), None if bias is None else bias.copy()
     )

@@ -78,7 +78,7 @@ def test_the_reference_gives_the_answers_of_onnx(samples):
 
 
 def case(layout="nchw", **keys):
-    problem = Problem.create(batch=2, in_channels=30, out_channels=5, size=80, kernel=3)
+    problem = Problem.create(batch=2, in_channels=30, out_channels=5, size=100, kernel=3)
     return Case(problem, layout, "fp32", Target(None, 1), **keys)
 
 
