@@ -8,6 +8,7 @@ import typer
 
 from kbench.cli.suite_options import Batch, Filter, From, InputSize, LayerSpecs, Suites, resolve
 from kbench.problem import Layer
+from kbench.suites import to_yaml
 from kbench.suites.suite import pair_text
 
 HEADERS = ("layer", "count", "input", "output", "kernel", "padding", "other", "MFLOP")
@@ -35,8 +36,6 @@ def command(
 
         write_layers(layers, sys.stdout)
     elif format is Output.YAML:
-        from kbench.suites.yaml_writer import to_yaml
-
         sys.stdout.write(to_yaml(layers))
     else:
         by_suite: dict[str, list[Layer]] = {}

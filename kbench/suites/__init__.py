@@ -13,8 +13,9 @@ from kbench.problem import Layer
 from kbench.resources import bundled
 from kbench.suites import fields, formats
 from kbench.suites.suite import Reading, Source, with_distinct_names
+from kbench.suites.yaml_writer import to_yaml
 
-__all__ = ["bundled_names", "from_torch", "load", "read"]
+__all__ = ["bundled_names", "from_torch", "load", "read", "to_yaml"]
 
 Size = int | str | Sequence[int]
 
@@ -38,10 +39,10 @@ def load(
 
 def from_torch(module: Any, example_input: Any, *, name: str | None = None) -> list[Layer]:
     """The convolutions that a `torch.nn.Module` runs on a tensor, or on a tuple of arguments."""
-    from kbench.suites import torch_module
+    from kbench.suites.torch_module import read as trace
 
     name = name or type(module).__name__
-    return _logged(name, _finish(name, torch_module.read(module, example_input, name), None))
+    return _logged(name, _finish(name, trace(module, example_input, name), None))
 
 
 def read(

@@ -19,7 +19,7 @@ class Format(NamedTuple):
 
 #: Marks are tried in this order.
 FORMATS = {
-    "onednn": Format("onednn", limits.TEXT_BYTES, rb"dnnl?_verbose,"),
+    "onednn": Format("onednn", limits.TEXT_BYTES),
     "tvm": Format("tvm", limits.TEXT_BYTES, rb'"(?:i|input)": ?\['),
     "csv": Format("results_csv", limits.TEXT_BYTES, rb"(?i)kernel[_ ]h\W{1,5}\w"),
     "yaml": Format("yaml_suite", limits.YAML_BYTES, rb"""(?:layers|in_channels)["']? ?:"""),
@@ -31,6 +31,7 @@ FORMATS = {
 }
 _SUFFIXES = {".yaml": "yaml", ".yml": "yaml", ".onnx": "onnx", ".tflite": "tflite", ".csv": "csv"}
 _OTHER_NAMES = {"tophub": "tvm", "autotvm": "tvm", "onednn_verbose": "onednn", "yml": "yaml"}
+_LOG_PREFIXES = {b"dnn_verbose,": "onednn", b"dnnl_verbose,": "onednn", b"[LogCmd": "miopen"}
 _HEAD_BYTES = 2**16
 
 
@@ -43,13 +44,13 @@ def open_file(path: Path, format: str | None) -> tuple[str, bytes]:
     try:
         with path.open("rb") as file:
             data = file.read(_HEAD_BYTES)
-            format = format or _by_name_or_magic(path, data) or _by_mark(data)
+            format = format or _by_name_or_magic(path, data)
             limit = FORMATS[format].max_bytes if format else limits.TEXT_BYTES
             _check_size(path, path.stat().st_size, limit)
-            data += file.read(limit + 1 - len(data))
+            data += file.read(-1 if path.is_file() else limit)  # a pipe has no size
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    format = format or _by_mark(data)
+    format = format or _by_log_prefix(data) or _by_mark(data[:_HEAD_BYTES]) or _by_mark(data)
     if format is None:
         raise InputError(f"{path}: {_why_unrecognised(data)}")
     _check_size(path, len(data), FORMATS[format].max_bytes)
@@ -74,6 +75,11 @@ def _by_name_or_magic(path: Path, head: bytes) -> str | None:
     if head[:1] == b"\x08":  # protobuf's tag for ir_version, the first field of a model
         return "onnx"
     return _SUFFIXES.get(path.suffix.lower())
+
+
+def _by_log_prefix(data: bytes) -> str | None:
+    """These logs are mixed with a program's own output, which may look like anything."""
+    return next((name for prefix, name in _LOG_PREFIXES.items() if prefix in data), None)
 
 
 def _by_mark(data: bytes) -> str | None:

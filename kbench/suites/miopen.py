@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from reprlib import repr as brief
 
 from kbench.problem import Axis
 from kbench.suites.collector import BACKWARD, OTHER_OPERATOR, THREE_D, TRANSPOSED, Collector, Skip
@@ -34,6 +34,7 @@ _FLAGS = (
 _NAMES = {flag: name for name, short, _ in _FLAGS for flag in (f"--{name}", f"-{short}")}
 _DEFAULTS = {name: default for name, _, default in _FLAGS}
 _COMMAND = re.compile(r"(?:^|[\s:\]])conv(b?fp\d+|int8|bf8|tf32)?(?=\s+--?[A-Za-z_])")
+_SHELL = re.compile(r" 2>|[#|;&>]")
 _DTYPES = {"fp16": "float16", "bfp16": "bfloat16", "fp32": "float32", "fp64": "float64"}
 
 
@@ -62,10 +63,16 @@ def _commands(source: Source) -> Iterator[tuple[int, str]]:
 
 
 def _flags(text: str) -> dict[str, str]:
-    words = re.split("[#|;>]", text)[0].replace("=", " ").split()
-    if words[-1] in _NAMES:
-        raise ValueError(f"{words[-1]} has no value")
-    return _DEFAULTS | {_NAMES[flag]: value for flag, value in pairwise(words) if flag in _NAMES}
+    """Every flag takes a value. Anything else is refused, as defaults would hide a lost flag."""
+    command = _SHELL.split(text, maxsplit=1)[0].rstrip("\"', ")
+    words = command.replace("=", " ").split()
+    flags = dict(zip(words[::2], words[1::2], strict=False))
+    for flag in flags.keys() - _NAMES.keys():
+        if not flag.startswith("-"):
+            raise ValueError(f"expected a flag, not {brief(flag)}")
+    if len(words) % 2:
+        raise ValueError(f"{brief(words[-1])} has no value")
+    return _DEFAULTS | {_NAMES[flag]: value for flag, value in flags.items() if flag in _NAMES}
 
 
 def _add(collector: Collector, flags: dict[str, str], dtype: str) -> None:

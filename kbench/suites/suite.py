@@ -1,6 +1,7 @@
 """What every reader is given and what it returns."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -8,6 +9,8 @@ from pathlib import Path
 
 from kbench.errors import InputError
 from kbench.problem import Layer, Problem
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
 @dataclass(frozen=True)
@@ -30,9 +33,10 @@ class Source:
         )
 
     def lines(self) -> Iterator[tuple[int, str]]:
-        """The numbered lines of a log, stripped, without the empty ones and the comments."""
+        """The numbered lines of a log, without colours, empty lines and comments."""
         text = io.TextIOWrapper(io.BytesIO(self.data), encoding="utf-8-sig", errors="replace")
-        for number, line in enumerate(map(str.strip, text), start=1):
+        for number, line in enumerate(text, start=1):
+            line = (_COLOUR.sub("", line) if "\x1b" in line else line).strip()
             if line and not line.startswith("#"):
                 yield number, line
 

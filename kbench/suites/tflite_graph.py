@@ -61,7 +61,7 @@ class Graph:
         return str((self._graph.Tensors(tensor).Name() or b"").decode(errors="replace"))
 
     def dtype(self, tensor: int) -> str:
-        return _TYPES.get(self._graph.Tensors(tensor).Type(), "")
+        return str(_TYPES.get(self._graph.Tensors(tensor).Type(), ""))
 
     def shape(self, tensor: int) -> list[int]:
         """As stored: a symbolic dimension reads 1."""

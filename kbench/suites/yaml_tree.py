@@ -15,6 +15,12 @@ import yaml
 from kbench.suites import limits
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TOO_DEEP = f"nested past the limit of {limits.NESTING} levels"
+_HINTS = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "replace the no-break spaces with plain ones",
+    "```": "remove the ``` lines",
+}
 
 
 class YamlError(Exception):
@@ -51,11 +57,13 @@ def parse(data: bytes) -> list[Node]:
         return [root for root in _Composer(yaml.parse(data, _LOADER)).roots() if root.text != ""]
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting depth" in str(error.problem):  # libyaml's own limit, met while it looks ahead
+            raise YamlError(line, _TOO_DEEP) from None
         cause = f"not valid YAML: {error.problem}"
         if error.context and error.context_mark:
             cause += f" ({error.context} from line {error.context_mark.line + 1})"
-        if b"\t" in b"".join(data.split(b"\n", line)[line - 1 : line]):
-            cause += "; indent with spaces, not tabs"
+        nearby = b"".join(data.split(b"\n", line)[max(0, line - 2) : line])
+        cause += "".join(f"; {hint}" for mark, hint in _HINTS.items() if mark.encode() in nearby)
         raise YamlError(line, cause) from None
     except yaml.reader.ReaderError as error:
         line = data.count(b"\n", 0, error.position) + 1
@@ -118,4 +126,4 @@ def _is_plain_tag(tag: str) -> bool:
 
 def _check_depth(depth: int, line: int) -> None:
     if depth > limits.NESTING:
-        raise YamlError(line, f"nested past the limit of {limits.NESTING} levels")
+        raise YamlError(line, _TOO_DEEP)
