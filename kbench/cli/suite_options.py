@@ -88,7 +88,9 @@ def _joined(sources: Sequence[list[Layer]]) -> list[Layer]:
     for layers in sources:
         suites = dict.fromkeys(layer.suite for layer in layers)
         names = {suite: distinct_name(suite, taken) for suite in suites}
-        joined += [replace(layer, suite=names[layer.suite]) for layer in layers]
+        for layer in layers:
+            name = names[layer.suite]
+            joined.append(layer if name == layer.suite else replace(layer, suite=name))
     return joined
 
 

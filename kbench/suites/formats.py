@@ -83,7 +83,7 @@ def _by_log_prefix(data: bytes) -> str | None:
 
 
 def _by_mark(data: bytes) -> str | None:
-    data = re.sub(rb"#[^\r\n]*", b"", data)
+    data = re.sub(rb"#[^\r\n]*|\x1b\[[0-9;]*m", b"", data)  # comments and colours
     return next((n for n, f in FORMATS.items() if f.mark and re.search(f.mark, data)), None)
 
 

@@ -33,7 +33,10 @@ _FLAGS = (
 )
 _NAMES = {flag: name for name, short, _ in _FLAGS for flag in (f"--{name}", f"-{short}")}
 _DEFAULTS = {name: default for name, _, default in _FLAGS}
-_COMMAND = re.compile(r"(?:^|[\s:\]])conv(b?fp\d+|int8|bf8|tf32)?(?=\s+--?[A-Za-z_])")
+#: The verb, which the value of --mode must not be taken for.
+_COMMAND = re.compile(
+    r"(?:^|(?<!-m)(?<!-mode)[\s:\]])conv(b?fp\d+|int8|bf8|tf32)?(?=\s+--?[A-Za-z_])"
+)
 _SHELL = re.compile(r" 2>|[#|;&>]")
 _DTYPES = {"fp16": "float16", "bfp16": "bfloat16", "fp32": "float32", "fp64": "float64"}
 

@@ -57,7 +57,8 @@ def test_miopen(reading):
         f"MIOpen(HIP): Command [LogCmdConvolution] ./bin/MIOpenDriver conv {flags} -p 1 -q 1\n"
         f"convfp16 {flags} \\\n  --pad_h 1 --pad_w 1 -F 3\n"
         f"conv {flags} -z same -u 2 -v 2 -b 1\n"
-        f"conv {flags} -F 2\nconv {flags} -m trans\nconv --spatial_dim 3\nconv -n many\npool -n 1\n"
+        f"conv {flags} -F 2\nconv {flags} -m trans\nconv --spatial_dim 3\n"
+        "conv -n many\nCBAInfer -m conv -n 1\n"
     )
     assert problems(found) == [(conv(bias=False), 2), (conv(stride=2, padding=0), 1)]
     assert found.skipped.total() == len(found.skipped) == 5
