@@ -63,6 +63,7 @@ class _Contest:
             self._time_admitted()  # which frees their memory
             pulse.blame(index, "preparing and verifying")
             verified = evaluate(entry.impl, case, entry.knobs, self._workload)
+        self._params[index] = dict(verified.params)  # a built kernel may have tighter limits
         self._timers[index] = Timer(verified, self._job.settings)
 
     def _time_admitted(self) -> None:
@@ -73,7 +74,7 @@ class _Contest:
 
         for index in turns(list(timers), finished):
             with self._turn_of(index, "timing"):
-                timers[index].series.take_block()
+                timers[index].take_turn()
         while timers:
             index, timer = timers.popitem()
             if index not in self._rows:

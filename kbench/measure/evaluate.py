@@ -72,7 +72,7 @@ def evaluate(name: str, case: Case, knobs: Params, workload: Workload) -> Verifi
             f"needs about {needed / 2**30:,.1f} GiB of host memory, and {free / 2**30:.1f} is free"
         )
     tensors, expected = workload.get(case.dtype)
-    prepared = registry.prepare(name, case, params, *arrange(tensors, case.layout))
+    prepared = registry.prepare(name, case, knobs, *arrange(tensors, case.layout))
     with ExitStack() as on_failure:
         conv = on_failure.enter_context(prepared.conv)
         verified = Verified(case, conv, prepared.params, prepared.prepare_ms, expected)

@@ -58,7 +58,8 @@ class Job:
 
     def case(self, entry: Entry, target: Target) -> Case:
         problem, tolerance = self.layer.problem, self.settings.tolerance
-        return Case(problem, entry.layout, entry.precision, target, tolerance)
+        included = self.settings.weights == "included"
+        return Case(problem, entry.layout, entry.precision, target, tolerance, included)
 
     def row(self, entry: Entry, status: Status, reason: str = "", **figures: Any) -> Row:
         """An entry's row. The station adds the columns that describe the machine."""

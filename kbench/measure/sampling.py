@@ -31,28 +31,29 @@ class Series:
         clock: Callable[[], float] = perf_counter,
     ) -> None:
         self._sample, self._limits, self._rewarm, self._clock = sample, limits, rewarm, clock
-        self._spent_s = 0.0
+        self._spent_s = self._latest_ms = 0.0
         self.blocks: list[float] = []  #: the median of each
         self.samples = 0
         self.stopped = ""
 
     def take_block(self) -> None:
-        if not self.blocks:
-            self._warm_up()
         started = self._clock()
-        if self.blocks and self._rewarm and self.blocks[-1] < LONG_CALL_MS:
+        if self._rewarm and self._latest_ms < LONG_CALL_MS:
             repeat_for(REWARM_S, self._sample, self._clock)
         times = repeat_for(BLOCK_S, self._sample, self._clock)
         self._spent_s += self._clock() - started
-        self.blocks.append(median(times))
+        self._latest_ms = median(times)
+        self.blocks.append(self._latest_ms)
         self.samples += len(times)
         self.stopped = stopping.reason_to_stop(self.blocks, self._spent_s, self._limits)
 
-    def _warm_up(self) -> None:
+    def warm_up(self) -> None:
+        """Call until times settle. It comes before the first block."""
         deadline = self._clock() + self._limits.max_time_s / 2
         medians: list[float] = []
         while not medians or not (stopping.settled(medians) or self._clock() >= deadline):
             medians.append(median(repeat_for(REWARM_S, self._sample, self._clock)))
+        self._latest_ms = medians[-1]
 
 
 def repeat_for(

@@ -8,6 +8,7 @@ from kbench.measure import pulse, stopping
 from kbench.measure.caches import evict_host
 from kbench.measure.evaluate import Verified
 from kbench.measure.job import Settings
+from kbench.measure.placement import apart, helpers_of
 from kbench.measure.sampling import BLOCK_S, Series, repeat_for
 
 
@@ -17,6 +18,13 @@ class Timer:
         self._cold, self._with_weights = settings.cache == "cold", settings.weights == "included"
         sample = self._device_ms if self._conv.has_device_clock else self._wall_ms
         self.series = Series(sample, settings.limits, rewarm=not self._cold)
+        self._helpers: list[int] = []
+
+    def take_turn(self) -> None:
+        if not self.series.blocks:
+            self._helpers = helpers_of(self.series.warm_up)
+        with apart(self._helpers):
+            self.series.take_block()
 
     def figures(self) -> dict[str, Any]:
         """The row's figures. Stages, and a GPU's wall time, come from calls of their own."""
@@ -41,9 +49,10 @@ class Timer:
         }
 
     def _stages(self) -> dict[str, float]:
-        if not self._stage_ms():
-            return {}
-        runs = repeat_for(BLOCK_S, self._stage_ms)
+        with apart(self._helpers):
+            if not self._stage_ms():
+                return {}
+            runs = repeat_for(BLOCK_S, self._stage_ms)
         weights = {"weights": self.verified.prepare_ms} if self._with_weights else {}
         return weights | {stage: float(median(run[stage] for run in runs)) for stage in runs[0]}
 

@@ -9,6 +9,7 @@ from kbench.errors import Unsupported
 from kbench.impls import registry
 from kbench.measure.evaluate import evaluate
 from kbench.measure.idle import wait_until_idle
+from kbench.measure.placement import apart, helpers_of
 from kbench.measure.sampling import repeat_for
 
 
@@ -21,7 +22,8 @@ def test_convolution(benchmark, job, entry, case, workload):
     info, megaflops = benchmark.extra_info, case.problem.flops / 1e6
     with verified.conv as conv, threadpool_limits(case.target.threads, user_api="blas"):
         wait_until_idle()
-        benchmark(conv.run)
+        with apart(helpers_of(conv.run)):
+            benchmark(conv.run)
         try:
             verified.check()
         except Exception:

@@ -30,6 +30,7 @@ class Invented:
         return ms
 
     def finish(self):
+        self.series.warm_up()
         while not self.series.stopped:
             self.series.take_block()
         return self.series
