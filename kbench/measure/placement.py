@@ -1,7 +1,8 @@
 """Keeping a library's threads on separate cores while it is timed.
 
-Linux often wakes a helper thread on its caller's core. If the two then spin at a barrier, every
-call takes several scheduler ticks, and the library looks ten times slower than it is.
+While another process keeps a core busy, Linux leaves a helper thread on its caller's core. If the
+two spin at a barrier, every call then takes scheduler ticks, and the library looks many times
+slower than it is.
 """
 
 import os
