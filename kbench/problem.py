@@ -50,6 +50,11 @@ class Axis(NamedTuple):
     def out(self) -> int:
         return (self.padded - self.span) // self.stride + 1
 
+    @property
+    def pads_alike(self) -> bool:
+        """Whether `pad_before` on both sides gives the same output."""
+        return self._replace(pad_after=self.pad_before).out == self.out
+
     def reach(self, outputs: int) -> int:
         """The extent of the padded input that so many neighbouring outputs read."""
         return (outputs - 1) * self.stride + self.span

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
 from kbench import host
+from kbench.errors import Unsupported
 from kbench.layouts import DEFAULT_LAYOUTS, Array, shape_in
 from kbench.precision import PRECISIONS
 from kbench.problem import Problem
@@ -26,6 +27,7 @@ class Case:
     precision: str
     target: Target
     tolerance: float | None = None  #: replaces the precision's limit on `rel_error`
+    weights_included: bool = False  #: whether `load_weights` is timed with every run
 
     @property
     def dtype(self) -> str:
@@ -42,6 +44,14 @@ class Case:
     @property
     def output_shape(self) -> tuple[int, ...]:
         return shape_in(self.layout, self.problem.output_shape)
+
+
+class TighterLimits(Unsupported):
+    """From `prepare`: the built kernel allows less than the device said. `target` has the truth."""
+
+    def __init__(self, reason: str, target: Target) -> None:
+        super().__init__(reason)
+        self.target = target
 
 
 class Ceilings(NamedTuple):

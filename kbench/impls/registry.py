@@ -1,13 +1,14 @@
 """The registered implementations. Built-in ones are entry points like any other package's."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from time import perf_counter
 from typing import NamedTuple
 
 from kbench.errors import InputError, Unsupported
-from kbench.impls.base import Case, Convolution, Implementation, Params
+from kbench.impls.base import Case, Convolution, Implementation, Params, TighterLimits
 from kbench.layouts import Array
 
 GROUP = "kbench.implementations"
@@ -57,8 +58,12 @@ def prepare(
 ) -> Prepared:
     """A convolution that is ready to run. Every interface of kbench gets one this way."""
     params = configure(name, case, pinned)
+    try:
+        conv = load(name).prepare(case, params, w, bias)
+    except TighterLimits as limits:
+        return prepare(name, replace(case, target=limits.target), pinned, x, w, bias)
     with ExitStack() as on_failure:
-        conv = on_failure.enter_context(load(name).prepare(case, params, w, bias))
+        on_failure.enter_context(conv)
         conv.load_weights()  # a driver may compile at the first launch
         started = perf_counter()
         conv.load_weights()

@@ -29,6 +29,10 @@ class Tiles(NamedTuple):
     columns: Tiling
 
     @property
+    def is_winograd(self) -> bool:
+        return self.rows.tile * self.columns.tile > 1
+
+    @property
     def products(self) -> int:
         return self.rows.products * self.columns.products
 
@@ -43,8 +47,9 @@ class Tiles(NamedTuple):
 
 
 def tiles_of(problem: Problem, params: Params) -> Tiles:
-    sizes = params["tile"], params.get("tile_w", params["tile"])
-    return Tiles(_tiling(problem.rows, int(sizes[0])), _tiling(problem.columns, int(sizes[1])))
+    """The tiles that the knobs give. With no `tile`, each is one pixel, as in the definition."""
+    tile, tile_w = int(params.get("tile", 1)), int(params.get("tile_w", 1))
+    return Tiles(_tiling(problem.rows, tile), _tiling(problem.columns, tile_w))
 
 
 @lru_cache(maxsize=1024)

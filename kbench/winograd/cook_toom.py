@@ -76,7 +76,7 @@ def _unstrided(outputs: int, taps: int) -> Transforms:
     return Transforms(
         (*((*_polynomial(rest), Fraction(0)) for rest in others), _polynomial(points)),
         evaluation(taps, scales),
-        tuple(zip(*evaluation(outputs, [1] * len(points)), strict=True)),
+        transposed(evaluation(outputs, [1] * len(points))),
     )
 
 
@@ -86,3 +86,27 @@ def _polynomial(roots: Sequence[Fraction]) -> tuple[Fraction, ...]:
     for root in roots:
         terms = [up - root * same for up, same in zip([0, *terms], [*terms, 0], strict=True)]
     return tuple(terms)
+
+
+def factor_pairs(matrix: Matrix) -> tuple[Matrix, Matrix]:
+    """(pairs, terms) whose product is the matrix, and which together have fewer entries.
+
+    Neighbouring rows that differ only in signs are the sum and the difference of two terms.
+    """
+    size = len(matrix)
+    pairs = [[Fraction(i == j) for j in range(size)] for i in range(size)]
+    terms = list(matrix)
+    i = 0
+    while i + 1 < size:
+        both = list(zip(matrix[i], matrix[i + 1], strict=True))
+        if all(abs(a) == abs(b) for a, b in both) and matrix[i] != matrix[i + 1]:
+            terms[i] = tuple((a + b) / 2 for a, b in both)
+            terms[i + 1] = tuple((a - b) / 2 for a, b in both)
+            pairs[i][i + 1], pairs[i + 1][i], pairs[i + 1][i + 1] = map(Fraction, (1, 1, -1))
+            i += 1
+        i += 1
+    return tuple(map(tuple, pairs)), tuple(terms)
+
+
+def transposed(matrix: Matrix) -> Matrix:
+    return tuple(zip(*matrix, strict=True))

@@ -19,7 +19,7 @@ class Tiling:
     """Tiles of `tile` outputs along an axis.
 
     Under dilation a tile's outputs are `interleave` apart and its inputs `axis.dilation` apart, so
-    that it sees a dense kernel. Tile t starts at (t // interleave) × period + t % interleave.
+    that it sees a dense kernel.
     """
 
     axis: Axis
@@ -27,7 +27,7 @@ class Tiling:
 
     @property
     def interleave(self) -> int:
-        return self.axis.dilation // gcd(self.axis.stride, self.axis.dilation)
+        return self.axis.dilation * self.stride // self.axis.stride if self.tile > 1 else 1
 
     @property
     def stride(self) -> int:
@@ -43,6 +43,19 @@ class Tiling:
     def count(self) -> int:
         whole, rest = divmod(self.axis.out, self.period)
         return whole * self.interleave + min(rest, self.interleave)
+
+    def first_output(self, index: int) -> int:
+        return index // self.interleave * self.period + index % self.interleave
+
+    @property
+    def span(self) -> int:
+        """The extent of one tile's inputs."""
+        return (self.inputs - 1) * self.axis.dilation + 1
+
+    @property
+    def extent(self) -> int:
+        """The extent of all tiles' inputs, from the start of the padding."""
+        return self.first_output(self.count - 1) * self.axis.stride + self.span
 
     @property
     def inputs(self) -> int:
@@ -79,8 +92,7 @@ class Tiling:
         """
         axis = self.axis
         to_input, to_weights, to_output = self.matrices
-        period, phase = np.divmod(np.arange(self.count)[:, None], self.interleave)
-        first = period * self.period + phase
+        first = np.array([[self.first_output(index)] for index in range(self.count)])
         inputs = first * axis.stride + np.arange(self.inputs) * axis.dilation - axis.pad_before
         is_input = (inputs >= 0) & (inputs < axis.size)
         is_output = first + np.arange(self.tile) * self.interleave < axis.out

@@ -1,0 +1,1 @@
+"""The algorithms on OpenCL. Each turns a case and its knobs into a plan."""

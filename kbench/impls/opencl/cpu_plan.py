@@ -1,0 +1,176 @@
+"""The plan for the kernels in kernels/cpu: blocks, the window, and each worker's scratch."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+from math import gcd
+
+from kbench.arithmetic import ceil_div, even_block, round_up
+from kbench.impls.base import Case, Params
+from kbench.impls.opencl import defines
+from kbench.impls.opencl.packing import Packing
+from kbench.opencl.plan import Buffer, Launch, Plan, Program
+from kbench.problem import Problem
+from kbench.winograd.choice import Tiles, tiles_of
+from kbench.winograd.tiling import Tiling
+
+_LINE = 16  #: floats in a cache line
+
+
+def is_lanewise(p: Problem, vector_width: int) -> bool:
+    """Whether several whole groups share a vector: see gemm.cl."""
+    return p.groups > 1 and p.group_in == p.group_out and (vector_width // 2) % p.group_in == 0
+
+
+def _odd_lines(floats: int) -> int:
+    """A pitch of an odd number of cache lines, so that rows fall into different cache sets."""
+    return (ceil_div(floats, _LINE) | 1) * _LINE
+
+
+def _step(tiling: Tiling, several_units: bool) -> int:
+    """The spacing of the inputs that the units along an axis read."""
+    axis = tiling.axis
+    return gcd(axis.stride * several_units, axis.dilation * (tiling.inputs > 1)) or 1
+
+
+def _reach(tiling: Tiling, units: int) -> int:
+    """The most that the inputs of so many neighbouring units extend."""
+    starts = range(tiling.interleave)
+    outputs = max(tiling.first_output(i + units - 1) - tiling.first_output(i) for i in starts)
+    return min(outputs * tiling.axis.stride + tiling.span, tiling.extent)
+
+
+@dataclass(frozen=True)
+class _Blocks:
+    """The cut of tasks.cl, and the window of window.cl that goes with it."""
+
+    strip_units: int
+    block_units: int
+    image_rows: int
+    row_step: int
+    column_step: int
+    rows: int
+    columns: int
+
+    @classmethod
+    def within_rows(cls, tiles: Tiles, units: int, multiple: int) -> "_Blocks":
+        down, across = tiles
+        units = round_up(even_block(across.count, units), multiple)
+        steps = _step(down, several_units=False), _step(across, several_units=True)
+        columns = ceil_div(_reach(across, units), steps[1])
+        return cls(across.count, units, down.extent, *steps, down.inputs, columns)
+
+    @classmethod
+    def across_rows(cls, tiles: Tiles, units: int, batch: int) -> "_Blocks":
+        down, across = tiles
+        steps = _step(down, several_units=True), _step(across, several_units=True)
+        image_rows = round_up(down.extent, steps[0])
+        grid_rows = min(batch * down.count, ceil_div(units - 1, across.count) + 1)
+
+        def row_number(grid_row: int) -> int:
+            image, index = divmod(grid_row, down.count)
+            return image * image_rows + down.first_output(index) * down.axis.stride
+
+        reach = max(row_number(i + grid_rows - 1) - row_number(i) for i in range(down.count))
+        rows = ceil_div(min(reach + down.span, batch * image_rows), steps[0])
+        columns = ceil_div(across.extent, steps[1])
+        return cls(batch * tiles.per_image, units, image_rows, *steps, rows, columns)
+
+    @property
+    def pixels_per_unit(self) -> float:
+        return self.rows * self.columns / min(self.block_units, self.strip_units)
+
+
+def _blocks(case: Case, tiles: Tiles, units: int, multiple: int, in_place: bool) -> _Blocks:
+    """Blocks run on across rows, unless the rows are so long that this would copy more."""
+    batch, row_units = case.problem.batch, tiles.columns.count
+    units = min(round_up(units, multiple), round_up(batch * tiles.per_image, multiple))
+    within = _Blocks.within_rows(tiles, units, multiple)
+    if batch * tiles.rows.count == 1:
+        return within
+    across = _Blocks.across_rows(tiles, units, batch)
+    if in_place or 4 * row_units < 3 * units or across.pixels_per_unit < within.pixels_per_unit:
+        return across
+    return within
+
+
+def plan(algorithm: str, case: Case, params: Params) -> Plan:
+    p, tiles, workers = case.problem, tiles_of(case.problem, params), case.target.threads
+    vector, tile_m = int(params["vector_width"]), int(params["register_rows"])
+    panel = vector * int(params["register_vectors"])
+    lanewise = is_lanewise(p, vector)
+    if algorithm == "im2col" and p.taps == 1:
+        algorithm = "direct"  # the window is the patch matrix already
+
+    # With few channels, a padded copy pays: it lets a whole row of the kernel be read in one run.
+    few_channels = p.in_channels < vector
+    wants_copy = few_channels and any(p.padding) and algorithm != "winograd"
+    in_place = case.layout == "nhwc" and case.dtype == "float32" and not wants_copy
+    blocks = _blocks(case, tiles, int(params["block_rows"]), tile_m, in_place)
+    pitch = p.in_channels if few_channels else _odd_lines(p.in_channels)
+    dense = few_channels and (p.dilation_w == 1 if in_place else p.dilation_w == blocks.column_step)
+    run_taps = p.kernel_w if dense else 1
+
+    segments, segment_depth = p.taps, p.group_in
+    if algorithm == "winograd":
+        segments = 1
+    elif p.groups == 1:
+        segments = 1 if algorithm == "im2col" else p.taps // run_taps
+        segment_depth = p.depth // segments
+    depth_block = max(int(params["depth_block"]), segment_depth if lanewise else 1)
+    chunk = even_block(segment_depth, depth_block)
+
+    units = blocks.block_units
+    matrix_pitch = _odd_lines(p.in_channels * (p.taps if algorithm == "im2col" else 1))
+    sums_pitch, product_pitch = _odd_lines(units * panel), _odd_lines(units * matrix_pitch)
+    winograd = algorithm == "winograd"
+    band = tiles.rows.tile * tiles.columns.tile * min(units, tiles.columns.count) * panel
+    floats = (
+        sums_pitch * (tiles.products if winograd else 1) + vector * panel,
+        0 if in_place else (blocks.rows * blocks.columns + vector + 1) * pitch + vector + panel,
+        0 if algorithm == "direct" else product_pitch * (tiles.products if winograd else 1) + panel,
+        band + vector * panel if winograd and case.layout == "nchw" else 0,
+    )
+    window_at, matrix_at, band_at, worker_floats = accumulate(round_up(n, _LINE) for n in floats)
+
+    panel_pitch = tiles.products * p.group_in
+    packing = Packing(case, tiles, 1 if lanewise else p.groups, panel, p.group_in, panel_pitch)
+    known = {
+        **defines.grid(case, tiles, vector),
+        **(defines.data_transforms(tiles) if winograd else {}),
+        "WORKERS": workers,
+        "STRIP_UNITS": blocks.strip_units,
+        "BLOCK_UNITS": units,
+        "PANEL_GROUPS": packing.groups,
+        "LANEWISE": lanewise,
+        "TILE_M": tile_m,
+        "TILE_VECTORS": panel // vector,
+        "SEGMENTS": segments,
+        "SEGMENT_DEPTH": segment_depth,
+        "CHUNK_DEPTH": chunk,
+        "PASS_CHUNKS": even_block(segments * ceil_div(segment_depth, chunk), depth_block // chunk),
+        "PREFETCHES": packing.buffer.size_bytes > 2**18,
+        "IN_PLACE": in_place,
+        "IMAGE_ROWS": blocks.image_rows,
+        "ROW_STEP": blocks.row_step,
+        "COLUMN_STEP": blocks.column_step,
+        "WINDOW_COLUMNS": blocks.columns,
+        "PIXEL_PITCH": pitch,
+        "RUN_TAPS": run_taps,
+        "MATRIX_PITCH": matrix_pitch,
+        "PRODUCT_PITCH": product_pitch,
+        "SUMS_PITCH": sums_pitch,
+        "WINDOW_AT": window_at,
+        "MATRIX_AT": matrix_at,
+        "BAND_AT": band_at,
+        "WORKER_FLOATS": worker_floats,
+    }
+    buffers = {
+        "packed": packing.buffer,
+        "scratch": Buffer(4 * workers * worker_floats),
+        "zeros": Buffer(4 * (p.in_channels + panel), "state"),
+        "counters": Buffer(4 * _LINE * (workers + 1), "state"),
+    }
+    arguments = "input", "packed", "bias", "output", "scratch", "zeros", "counters"
+    program = Program(f"cpu/{algorithm}.cl", known)
+    launch = Launch("fused", program, "convolve", arguments, (workers,), 1)
+    return Plan(buffers, (packing.launch(vector, 1),), (launch,), tiles.flops(p))

@@ -1,0 +1,33 @@
+"""Measuring a device's roofs: its arithmetic units, and its main memory."""
+
+from kbench.impls.base import Ceilings
+from kbench.opencl.executor import Executor
+from kbench.opencl.plan import Launch, Program
+from kbench.target import Target
+
+_CHAINS, _STEPS, _REPEATS = 12, 2**14, 6
+
+
+def measure(target: Target) -> Ceilings:
+    device = target.device
+    assert device is not None
+    if target.on_gpu:
+        width, run, size, groups = 4, 1, min(256, device.max_work_group), 8 * device.compute_units
+    else:
+        width, run, size, groups = min(16, max(4, device.vector_width)), 4096, 1, 128 * target.threads
+    steps = _STEPS // 16 if target.on_gpu else _STEPS
+    copied = min(2**30 if target.on_gpu else 2**27, device.max_buffer_bytes // 2) // 2**20 * 2**20
+    defines = {"VECTOR_WIDTH": width, "HALF": 0, "CHAINS": _CHAINS, "RUN": run}
+    program = Program("shared/ceilings.cl", defines)
+    executor = Executor(target, {"from": copied, "to": copied})
+
+    def giga_rate(amount: int, launch: Launch) -> float:
+        spans = executor.spans_ms([executor.bind(launch)] * _REPEATS)
+        return amount / min(end - start for start, end in spans) / 1e6
+
+    multiply = Launch("", program, "multiply", ("to", steps), (groups,), size)
+    gflops = {"fma": giga_rate(2 * width * _CHAINS * steps * size * groups, multiply)}
+    copy = Launch("", program, "copy", ("from", "to"), (copied // (4 * width * run * size),), size)
+    bandwidth = giga_rate(2 * copied, copy)
+    executor.memory.release()
+    return Ceilings(gflops, bandwidth)

@@ -1,0 +1,71 @@
+// How the work is shared out. A work-item is a thread: there are WORKERS, in groups of one.
+//
+// The units of grid.cl are cut into strips of STRIP_UNITS (all of them, or one row of a wide image),
+// and each strip into blocks of BLOCK_UNITS. The output channels of each of PANEL_GROUPS are cut
+// into panels of TILE_VECTORS vectors. A task is one panel of one block.
+//
+// Each worker starts on its own run of tasks, and then helps the others with theirs, so a thread
+// that wakes late delays nobody. `counters` has a cache line for each worker and one more; it is
+// zero between launches.
+
+#include "cpu/simd.cl"
+#include "shared/grid.cl"
+
+#define PANEL (TILE_VECTORS * VECTOR_WIDTH)
+#define PANEL_GROUP_OUT (OUT_CHANNELS / PANEL_GROUPS)
+#define GROUP_PANELS CEIL_DIV(PANEL_GROUP_OUT, PANEL)
+#define PANELS (PANEL_GROUPS * GROUP_PANELS)
+#define STRIP_BLOCKS CEIL_DIV(STRIP_UNITS, BLOCK_UNITS)
+#define TASKS (UNITS / STRIP_UNITS * STRIP_BLOCKS * PANELS)
+
+// Every CPU kernel takes these. `scratch` has WORKER_FLOATS for each worker.
+#define CONVOLUTION_ARGUMENTS                                                                 \
+    global const stored *restrict input, global const float *restrict weights,                \
+    global const stored *restrict bias, global stored *restrict output, global float *scratch, \
+    global const float *restrict zeros, volatile global int *counters
+
+typedef struct {
+    int first, count;       // the block's units
+    bool new_block;         // whether this worker's last task had another
+    int panel;
+    int channel, channels;  // the panel's first output channel, and how many it has
+    int in_channel;         // the first input channel that it reads
+    int helped;             // the workers whose tasks are all taken
+} Task;
+
+INLINE Task no_task(void)
+{
+    const Task task = {-1, 0, false, 0, 0, 0, 0, 0};
+    return task;
+}
+
+INLINE void describe(Task *task, uint index)
+{
+    const uint block = index / PANELS, in_strip = block % STRIP_BLOCKS * BLOCK_UNITS;
+    const int first = block / STRIP_BLOCKS * STRIP_UNITS + in_strip;
+    task->new_block = first != task->first;
+    task->first = first;
+    task->count = MIN(BLOCK_UNITS, STRIP_UNITS - in_strip);
+
+    const uint panel = index % PANELS, group = panel / GROUP_PANELS;
+    const int in_group = panel % GROUP_PANELS * PANEL;
+    task->panel = panel;
+    task->channel = group * PANEL_GROUP_OUT + in_group;
+    task->channels = PANEL_GROUP_OUT % PANEL ? MIN(PANEL, PANEL_GROUP_OUT - in_group) : PANEL;
+    task->in_channel = LANEWISE ? task->channel : group * GROUP_IN;
+}
+
+INLINE bool next_task(Task *task, volatile global int *counters)
+{
+    for (; task->helped < WORKERS; task->helped++) {
+        const long owner = (get_global_id(0) + task->helped) % WORKERS;
+        const int index = owner * TASKS / WORKERS + atomic_inc(counters + owner * LINE_FLOATS);
+        if (index < (owner + 1) * TASKS / WORKERS) {
+            describe(task, index);
+            return true;
+        }
+    }
+    if (atomic_inc(counters + WORKERS * LINE_FLOATS) == WORKERS - 1)
+        for (int i = 0; i <= WORKERS; i++) atomic_xchg(counters + i * LINE_FLOATS, 0);
+    return false;
+}

@@ -1,0 +1,118 @@
+// The input as the CPU kernels see it: float32, with each pixel's channels together.
+//
+// With IN_PLACE that is the input itself, and padding is read from `zeros`. Otherwise a block first
+// copies the rectangle that it reads, padding included, into a window in the worker's scratch:
+// [row][WINDOW_COLUMNS][PIXEL_PITCH], keeping every ROW_STEP-th row and COLUMN_STEP-th column.
+// Rows are numbered through the whole batch, IMAGE_ROWS to an image, so a block can span images.
+
+#include "cpu/tasks.cl"
+
+#define ROW_PITCH (WINDOW_COLUMNS * PIXEL_PITCH)
+
+typedef struct {
+    global const float *pixels, *zeros;
+    int first_row, first_x;
+} Window;
+
+// Where a unit's first input is.
+typedef struct {
+    int offset, y, x;
+} Origin;
+
+INLINE int row_number(Unit unit)
+{
+    return unit.image * IMAGE_ROWS + unit.y + PAD_TOP;
+}
+
+INLINE Origin origin_of(Window window, int index)
+{
+    const Unit unit = unit_at(index);
+    Origin origin = {0, unit.y, unit.x};
+    if (IN_PLACE)
+        origin.offset = input_index(unit.image, unit.y * WIDTH + unit.x, 0);
+    else
+        origin.offset = (uint)(row_number(unit) - window.first_row) / ROW_STEP * ROW_PITCH
+                        + (uint)(unit.x - window.first_x) / COLUMN_STEP * PIXEL_PITCH;
+    return origin;
+}
+
+// The channels of a unit's input (i, j).
+INLINE global const float *pixel_at(Window window, Origin origin, int i, int j)
+{
+    const int down = i * DILATION_H, across = j * DILATION_W;
+    global const float *first = window.pixels + origin.offset;
+    if (!IN_PLACE) return first + down / ROW_STEP * ROW_PITCH + across / COLUMN_STEP * PIXEL_PITCH;
+    if (PADDED && !in_image(origin.y + down, origin.x + across)) return window.zeros;
+    return first + (down * WIDTH + across) * IN_CHANNELS;
+}
+
+// Copies one vector of channels of `count` pixels of a row. It may write past them, by less than
+// VECTOR_WIDTH pixels, and past a pixel's channels: later writes put both right.
+INLINE void copy_pixels(global const stored *input, int image, int pixel, int count, int channel,
+                        global float *to)
+{
+#if NCHW
+    const int per_load = CEIL_DIV(VECTOR_WIDTH, COLUMN_STEP);
+    global const stored *from = input + input_index(image, pixel, channel);
+    for (int done = 0; done < count; done += per_load) {
+        vec square[VECTOR_WIDTH];
+        UNROLL for (int i = 0; i < VECTOR_WIDTH; i++) {
+            const bool exists = IN_CHANNELS % VECTOR_WIDTH == 0
+                                || (i < IN_CHANNELS && channel + i < IN_CHANNELS);
+            square[i] = exists ? load_stored(from + i * IN_PLANE + done * COLUMN_STEP) : 0.0f;
+        }
+        transpose(square);
+        UNROLL for (int i = 0; i < per_load; i++)
+            store(square[i * COLUMN_STEP], to + (done + i) * PIXEL_PITCH);
+    }
+#else
+    for (int i = 0; i < count; i++, pixel += COLUMN_STEP, to += PIXEL_PITCH) {
+#if NHWC || LANES >= VECTOR_WIDTH
+        store(load_stored(input + input_index(image, pixel, channel)), to);
+#else
+        UNROLL for (int c = 0; c < VECTOR_WIDTH; c += LANES)
+            if (channel + c < IN_CHANNELS)
+                STORE(LANES, LOAD_STORED(LANES, input + input_index(image, pixel, channel + c)), to + c);
+#endif
+    }
+#endif
+}
+
+INLINE void clear_pixels(global float *to, int count)
+{
+    for (int i = 0; i < count; i++) store(0.0f, to + i * PIXEL_PITCH);
+}
+
+// The window of a task's block. `buffer` has room for it, and for VECTOR_WIDTH + 1 pixels more.
+INLINE Window open_window(Task task, global const stored *input, global const float *zeros,
+                          global float *buffer)
+{
+#if IN_PLACE
+    const Window window = {input, zeros, 0, 0};
+#else
+    const Unit first = unit_at(task.first), last = unit_at(task.first + task.count - 1);
+    const bool one_row = STRIP_UNITS == GRID_W;
+    const Window window = {buffer, zeros, row_number(first), one_row ? first.x : -PAD_LEFT};
+    const int last_row = row_number(last) + (INPUTS_H - 1) * DILATION_H;
+    const int last_x = last.x + (INPUTS_W - 1) * DILATION_W;
+    const int columns = one_row ? (last_x - first.x) / COLUMN_STEP + 1 : WINDOW_COLUMNS;
+    const int start = clamp(CEIL_DIV(-window.first_x, COLUMN_STEP), 0, columns);
+    const int end = clamp(CEIL_DIV(WIDTH - window.first_x, COLUMN_STEP), start, columns);
+
+    for (int channel = 0; channel < IN_CHANNELS; channel += VECTOR_WIDTH) {
+        global float *to = buffer + channel;
+        for (uint row = window.first_row; row <= last_row; row += ROW_STEP, to += ROW_PITCH) {
+            const int y = row % IMAGE_ROWS - PAD_TOP;
+            if ((uint)y >= HEIGHT) {
+                clear_pixels(to, columns);
+                continue;
+            }
+            const int pixel = y * WIDTH + window.first_x + start * COLUMN_STEP;
+            clear_pixels(to, start);
+            copy_pixels(input, row / IMAGE_ROWS, pixel, end - start, channel, to + start * PIXEL_PITCH);
+            clear_pixels(to + end * PIXEL_PITCH, columns - end);
+        }
+    }
+#endif
+    return window;
+}

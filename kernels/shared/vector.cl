@@ -1,0 +1,48 @@
+// Vectors of VECTOR_WIDTH floats (1, 2, 4, 8 or 16), and the type in which tensors are stored.
+//
+// Defines: VECTOR_WIDTH; HALF, 1 if tensors are stored as float16. Arithmetic is always float32.
+
+#define INLINE static __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+#define PASTE_(a, b) a##b
+#define PASTE(a, b) PASTE_(a, b)
+#define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
+// Unlike the built-in functions, these fold to constants early enough for loops to unroll.
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#if VECTOR_WIDTH == 1
+typedef float vec;
+#define LOAD_HALVES vload_half
+#define STORE_HALVES vstore_half
+#else
+typedef PASTE(float, VECTOR_WIDTH) vec;
+#define LOAD_HALVES PASTE(vload_half, VECTOR_WIDTH)
+#define STORE_HALVES PASTE(vstore_half, VECTOR_WIDTH)
+#endif
+
+// A vector whose lanes are reached by number.
+typedef union {
+    vec all;
+    float lane[VECTOR_WIDTH];
+} Lanes;
+
+#if HALF
+typedef half stored;
+#define LOAD_ONE(pointer) vload_half(0, pointer)
+#define STORE_ONE(value, pointer) vstore_half(value, 0, pointer)
+#else
+typedef float stored;
+#define LOAD_ONE(pointer) (*(pointer))
+#define STORE_ONE(value, pointer) (*(pointer) = (value))
+#endif
+
+// `count` elements at an address that is a multiple of their size.
+#if HALF
+#define LOAD_ALIGNED(count, pointer) PASTE(vloada_half, count)(0, pointer)
+#define STORE_ALIGNED(count, value, pointer) PASTE(vstorea_half, count)(value, 0, pointer)
+#else
+#define LOAD_ALIGNED(count, pointer) (*(global const PASTE(float, count) *)(pointer))
+#define STORE_ALIGNED(count, value, pointer) (*(global PASTE(float, count) *)(pointer) = (value))
+#endif

@@ -1,0 +1,63 @@
+// Packs the weights for a GEMM core, after transforming them if the algorithm is Winograd.
+//
+// Defines: those of vector.cl. For Winograd also KERNEL_H, KERNEL_W, PRODUCTS_H, PRODUCTS_W and the
+// matrices WEIGHTS_H and WEIGHTS_W. The sizes are arguments, so that one build serves every layer.
+//
+// packed: float [panel][slice][input channel][output channel of the panel]. A panel is `width`
+// output channels of one group, and a slice is a tap or a Winograd product. The pitches count rows
+// of `width` floats. What is not written here stays zero.
+//
+// A work-item (vector of output channels, input channel, panel) writes every slice.
+
+#include "shared/vector.cl"
+
+INLINE vec gather(global const stored *first, int step, int count)
+{
+    Lanes values;
+    UNROLL for (int i = 0; i < VECTOR_WIDTH; i++)
+        values.lane[i] = i < count ? LOAD_ONE(first + i * step) : 0.0f;
+    return values.all;
+}
+
+#ifdef PRODUCTS_H
+constant float weights_h[] = WEIGHTS_H, weights_w[] = WEIGHTS_W;
+#endif
+
+kernel void pack_weights(global const stored *weights, global float *packed, int group_in,
+                         int group_out, int taps, int channels_last, int width, int slice_pitch,
+                         int panel_pitch)
+{
+    const int lane = get_global_id(0) * VECTOR_WIDTH, channel = get_global_id(1);
+    const int panel = get_global_id(2), group_panels = CEIL_DIV(group_out, width);
+    const int in_group = panel % group_panels * width + lane, count = group_out - in_group;
+    if (count <= 0) return;
+
+    const int filter = group_in * taps, tap_step = channels_last ? group_in : 1;
+    weights += (panel / group_panels * group_out + in_group) * filter;
+    weights += channel * (channels_last ? 1 : taps);
+    global vec *out = (global vec *)(packed + (panel * panel_pitch + channel) * width + lane);
+    const int slice_step = slice_pitch * width / VECTOR_WIDTH;
+
+#ifdef PRODUCTS_H
+    vec values[KERNEL_H][KERNEL_W];
+    for (int y = 0; y < KERNEL_H; y++)
+        for (int x = 0; x < KERNEL_W; x++)
+            values[y][x] = gather(weights + (y * KERNEL_W + x) * tap_step, filter, count);
+    for (int i = 0; i < PRODUCTS_H; i++) {
+        vec row[KERNEL_W];
+        UNROLL for (int x = 0; x < KERNEL_W; x++) {
+            row[x] = 0.0f;
+            UNROLL for (int y = 0; y < KERNEL_H; y++)
+                row[x] += weights_h[i * KERNEL_H + y] * values[y][x];
+        }
+        for (int j = 0; j < PRODUCTS_W; j++) {
+            vec sum = 0.0f;
+            UNROLL for (int x = 0; x < KERNEL_W; x++) sum += weights_w[j * KERNEL_W + x] * row[x];
+            out[(i * PRODUCTS_W + j) * slice_step] = sum;
+        }
+    }
+#else
+    for (int tap = 0; tap < taps; tap++)
+        out[tap * slice_step] = gather(weights + tap * tap_step, filter, count);
+#endif
+}
