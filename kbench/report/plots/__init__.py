@@ -1,0 +1,1 @@
+"""Figures. Each kind turns a section into panels."""
