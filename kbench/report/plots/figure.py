@@ -58,7 +58,7 @@ def picture(sections: Sequence[Section], kind: str, format: str, options: Option
             axes.set_title(f"{title}\n{literal(panel.subtitle)}", loc="left", size=10)
         if len(heights) < len(panels):
             figure.suptitle(
-                f"The first {len(heights)} of {len(panels)} panels; choose others with `kbench plot --filter`"
+                f"The first {len(heights)} of {len(panels)} panels; narrow with --filter"
             )
         stream = io.BytesIO()
         figure.savefig(stream, format=format)
