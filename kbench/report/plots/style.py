@@ -74,7 +74,7 @@ def logarithmic(axes: Axes, which: str, base: int = 10) -> None:
     axis.set_minor_formatter(FuncFormatter(minor) if base == 10 else NullFormatter())
 
 
-def key(label: str, color: str = "#555555", marker: str = "s", linestyle: str = "none") -> Line2D:
+def key(label: str, color: Any = "#555555", marker: str = "s", linestyle: Any = "none") -> Line2D:
     return Line2D([], [], label=label, color=color, marker=marker, linestyle=linestyle)
 
 
