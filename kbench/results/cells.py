@@ -79,22 +79,23 @@ def stages(cell: str) -> dict[str, float]:
 
 
 class Decimals:
-    """Reads one file's fractions. They must agree on a decimal mark, or 1,234 is ambiguous."""
+    """Reads one file's fractions. Where it has both decimal marks, 1,234 is ambiguous."""
 
     def __init__(self) -> None:
-        self._examples: dict[str, str] = {}
+        self._marks: set[str] = set()
+        self._like_thousands = ""
 
     def error(self, cell: str) -> float:
         """A wrong result's error can be NaN or infinite."""
         value = _float(cell)
-        for mark, other in (".,", ",."):
-            if mark in cell:
-                self._examples.setdefault(mark, cell)
-                if other in self._examples:
-                    raise ValueError(
-                        f"and the earlier {self._examples[other]!r} differ in their decimal mark; "
-                        "use one mark, and no thousands separators"
-                    )
+        self._marks.update(mark for mark in ".," if mark in cell)
+        if _GROUPED.fullmatch(cell):
+            self._like_thousands = cell
+        if self._like_thousands and len(self._marks) > 1:
+            raise ValueError(
+                f"is in a file with both decimal marks, so {self._like_thousands} could be "
+                "thousands; use one mark, and no thousands separators"
+            )
         return value
 
     def amount(self, cell: str) -> float:

@@ -82,3 +82,7 @@ def test_format_1_opens():
     assert (first.ms, first.pinned) == (2.0, {"tile": 4})
     assert first.stage_ms == {"pack": 0.5, "gemm": 1.5}
     assert (second.status, second.ms) == ("unsupported", None)
+
+
+def test_mixed_decimal_marks_are_read_where_nothing_is_ambiguous(tmp_path):
+    assert read(tmp_path, text().replace(",1.25,", ',"1,25",')) == ROWS
