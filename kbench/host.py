@@ -9,6 +9,13 @@ from pathlib import Path
 
 import psutil
 
+_GROUPS, _MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+#: A control group's controller, limit, use, and the part of its use that can be given back.
+_MEMORY_FILES = (
+    ("", "memory.max", "memory.current", "(?:in)?active_file"),
+    ("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_(?:in)?active_file"),
+)
+
 
 @cache
 def allowed_cpus() -> tuple[int, ...]:
@@ -34,12 +41,17 @@ def default_threads() -> int:
     return max(1, int(min(len(allowed_cpus()), _cpu_quota())))
 
 
-def _cpu_quota(root: Path = Path("/sys/fs/cgroup")) -> float:
-    """CPUs' worth of time that this control group and its parents allow, in version 2 or 1."""
-    own = re.search(r"^0::/(.*)$", _read("/proc/self/cgroup"), re.MULTILINE)
+def _control_groups(controller: str) -> list[Path]:
+    """The folders of this process's control group and its parents. Version 2 has no controller."""
+    own = re.search(rf"^\d+:{controller}:/(.*)$", _read(_MEMBERSHIP), re.MULTILINE)
     group = Path(own[1] if own else "")
-    limits = [_read(root / folder / "cpu.max").split() for folder in (group, *group.parents)]
-    limits.append([_read(root / f"cpu/cpu.cfs_{name}_us") for name in ("quota", "period")])
+    return [_GROUPS / controller / folder for folder in (group, *group.parents)]
+
+
+def _cpu_quota() -> float:
+    """CPUs' worth of time that this control group and its parents allow, in version 2 or 1."""
+    limits = [_read(group / "cpu.max").split() for group in _control_groups("")]
+    limits.append([_read(_GROUPS / f"cpu/cpu.cfs_{name}_us") for name in ("quota", "period")])
     quotas = [int(limit[0]) / int(limit[1]) for limit in limits if limit and limit[0].isdigit()]
     return min(quotas, default=math.inf)
 
@@ -55,7 +67,14 @@ def cpu_flags() -> frozenset[str]:
 
 
 def available_memory_bytes() -> int:
-    return int(psutil.virtual_memory().available)
+    """What the machine has free, within the limits of the control group and its parents."""
+    free = [int(psutil.virtual_memory().available)]
+    for controller, limit_file, use_file, cached in _MEMORY_FILES:
+        for group in _control_groups(controller):
+            if (limit := _read(group / limit_file)).isdigit():
+                files = re.findall(rf"^{cached} (\d+)$", _read(group / "memory.stat"), re.MULTILINE)
+                free.append(int(limit) - int(_read(group / use_file) or 0) + sum(map(int, files)))
+    return max(0, min(free))
 
 
 def _cpu_info(key: str) -> str:
