@@ -2,7 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from kbench.errors import InputError
 from kbench.opencl.discovery import choose_target
+
+pytest.register_assert_rewrite("tests.impls.checks")
 
 
 def pytest_addoption(parser):
@@ -18,8 +21,20 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(scope="session")
 def target():
-    """The best working device."""
-    return choose_target()
+    """The CPU, even where there is a GPU."""
+    return choose_target("cpu")
+
+
+@pytest.fixture(scope="session")
+def nvidia():
+    """The GPU of the tests marked `nvidia`."""
+    try:
+        target = choose_target("gpu")
+    except InputError as error:
+        pytest.skip(str(error))
+    if target.device.compute_capability < 80:
+        pytest.skip("needs an NVIDIA GPU from Ampere on")
+    return target
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,119 @@
+"""On the card: `pytest -m nvidia --slow`. Each test compiles once, so they spread over workers."""
+
+from dataclasses import replace
+from itertools import product
+
+import pytest
+
+from kbench.impls import registry
+from kbench.impls.base import Case
+from tests.impls.checks import (
+    EDGE_CASES,
+    LAYOUTS,
+    MMA,
+    PORTABLE,
+    check,
+    check_edge_case,
+    in_turn,
+    layer,
+    normal,
+    random_case,
+    small_integers,
+    takes,
+)
+
+pytestmark = [pytest.mark.nvidia, pytest.mark.slow]
+
+PRECISIONS = ("fp32", "tf32", "fp16")
+#: Each implementation with its `instruction`, if it has that knob.
+TENSOR_CORES = list(product(MMA, ("mma", "wgmma")))
+KERNELS = [*TENSOR_CORES, *((name, None) for name in PORTABLE)]
+#: Here Winograd on tensor cores may need a tolerance.
+LONG_KERNELS = {edge for edge, p in EDGE_CASES.items() if max(p.kernel_h, p.kernel_w) > 3}
+#: Large enough for many work-groups, a long pipeline or a split depth.
+LARGE = {
+    "many_tiles": layer(64, 96, 57, batch=4, activation="relu"),
+    "deep": layer(512, 40, 7),
+    "wide": layer(48, 300, 15, stride=2, batch=3),
+}
+
+
+def pin(name, instruction, nvidia):
+    if instruction is None:
+        return {}
+    offered = registry.load(name).candidates(Case(layer(), "nhwc", "fp32", nvidia))
+    if instruction not in offered["instruction"]:
+        pytest.skip(f"this GPU has no {instruction}")
+    return {"instruction": instruction}
+
+
+def edge_cases():
+    for (i, edge), (j, kernel) in product(enumerate(EDGE_CASES), enumerate(KERNELS)):
+        precision = in_turn(PRECISIONS if kernel[1] else ("fp32", "fp32", "fp16"), i, j)
+        yield *kernel, edge, in_turn(LAYOUTS, i, j), precision
+
+
+def forms():
+    """Every kernel in each layout and precision."""
+    for kernel, layout, precision in product(KERNELS, LAYOUTS, PRECISIONS):
+        if kernel[1] or precision != "tf32":
+            yield *kernel, layout, precision
+
+
+@pytest.mark.parametrize(("name", "instruction", "edge", "layout", "precision"), list(edge_cases()))
+def test_edge_cases(nvidia, name, instruction, edge, layout, precision):
+    pinned, case = pin(name, instruction, nvidia), Case(EDGE_CASES[edge], layout, precision, nvidia)
+    if name == "opencl.winograd-mma" and edge in LONG_KERNELS and not takes(name, case, pinned):
+        check(name, replace(case, tolerance=20 * case.error_limit), pinned)
+    else:
+        check_edge_case(name, edge, layout, precision, nvidia, pinned)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize(("name", "instruction", "layout", "precision"), list(forms()))
+def test_random_problems(nvidia, name, instruction, layout, precision, seed):
+    pinned = pin(name, instruction, nvidia)
+    check(name, *random_case(name, layout, precision, nvidia, seed, pinned, channels=100))
+
+
+@pytest.mark.parametrize("layout", ["nchw", "nhwc"])
+@pytest.mark.parametrize("size", LARGE)
+@pytest.mark.parametrize(("name", "instruction"), KERNELS)
+def test_large_layers(nvidia, name, instruction, size, layout):
+    check(name, Case(LARGE[size], layout, "fp32", nvidia), pin(name, instruction, nvidia))
+
+
+@pytest.mark.parametrize("precision", ["fp32", "tf32"])
+@pytest.mark.parametrize("layout", ["nchw", "nhwc"])
+@pytest.mark.parametrize(("name", "instruction"), TENSOR_CORES)
+def test_scaled_inputs_keep_the_limit(nvidia, name, instruction, layout, precision):
+    case = Case(layer(72, 40, 13), layout, precision, nvidia)
+    for scale in (1e-15, 1e15):
+        check(name, case, pin(name, instruction, nvidia), data=normal(case, scale=scale))
+
+
+@pytest.mark.parametrize("name", PORTABLE)
+def test_portable_kernels_keep_the_limit_on_scaled_inputs(nvidia, name):
+    case = Case(layer(72, 40, 13), "nhwc", "fp32", nvidia)
+    for scale in (1e-15, 1e15):
+        check(name, case, data=normal(case, scale=scale))
+
+
+@pytest.mark.parametrize(("name", "instruction"), [k for k in KERNELS if "winograd" not in k[0]])
+def test_small_integers_are_exact(nvidia, name, instruction):
+    case = Case(layer(72, 40, 13), "nhwc", "fp32", nvidia)
+    check(name, case, pin(name, instruction, nvidia), data=small_integers(case), limit=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("name", "layout", "precision"),
+    [*product(["peer.torch"], ["nchw", "nhwc"], PRECISIONS), ("peer.clblast", "nchw", "fp32")],
+)
+def test_peers(nvidia, name, layout, precision):
+    if reason := registry.load(name).absence(nvidia):
+        pytest.skip(reason)
+    edges = "plain_3x3", "batch_3", "stride_and_dilation", "no_bias", "relu6"
+    for edge in (*edges, "depthwise", "uneven_padding"):
+        case = Case(EDGE_CASES[edge], layout, precision, nvidia)
+        if edge in edges or takes(name, case, {}):
+            check(name, case)

@@ -1,0 +1,50 @@
+"""`workspace_bytes` is true, and on a CPU it does not grow with the image."""
+
+import tracemalloc
+
+import pytest
+
+from kbench.impls import registry
+from kbench.impls.base import Case
+from kbench.opencl.plan import GUARD_BYTES
+from tests.impls.checks import NUMPY, PORTABLE, layer, normal, prepare
+
+
+@pytest.mark.parametrize("layout", ["nchw", "nhwc"])
+@pytest.mark.parametrize("name", [*NUMPY, *PORTABLE])
+def test_cpu_workspace_does_not_grow_with_the_image(target, name, layout):
+    def workspace(size):
+        case = Case(layer(32, 32, size), layout, "fp32", target)
+        params = registry.configure(name, case, {"tile": 4} if "winograd" in name else {})
+        if name in PORTABLE:
+            return registry.load(name).plan(case, params).workspace_bytes
+        with registry.load(name).prepare(case, params, normal(small)[1], None) as conv:
+            return conv.workspace_bytes
+
+    small = Case(layer(32, 32), "nchw", "fp32", target)
+    assert 0 < workspace(2048) <= 3 * workspace(512)  # for 16 times the area
+
+
+@pytest.mark.parametrize("name", NUMPY)
+def test_numpy_allocates_what_it_reports(target, name):
+    case = Case(layer(16, 16, 96), "nchw", "fp32", target)
+    x, w, bias = normal(case)
+    prepare(name, case, {}, x, w, bias).conv.close()  # imports and caches
+    tracemalloc.start()
+    try:
+        with registry.prepare(name, case, {}, x, w, bias).conv as conv:
+            conv.run()
+            peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    besides_input_and_output = peak - 2 * x.nbytes
+    assert conv.workspace_bytes <= besides_input_and_output <= conv.workspace_bytes + 2**18
+
+
+@pytest.mark.parametrize("name", PORTABLE)
+def test_opencl_allocates_what_it_reports(target, name):
+    case = Case(layer(19, 21, [9, 11], batch=2), "nchw", "fp32", target)
+    with prepare(name, case, {}, *normal(case)).conv as conv:
+        buffers = conv.executor.memory.buffers
+        scratch = set(buffers) - {"input", "output", "bias", "weights", "packed"}
+        assert conv.workspace_bytes == sum(buffers[key].size - GUARD_BYTES for key in scratch)
