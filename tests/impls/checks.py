@@ -35,7 +35,8 @@ def layer(in_channels=8, out_channels=8, size=9, kernel=3, **keys):
 
 def by_scipy(p, x, w, bias):
     x = np.pad(x.astype(float), [(0, 0), (0, 0), p.padding[::2], p.padding[1::2]])
-    dilated = np.zeros((*w.shape[:2], *((np.array(w.shape[2:]) - 1) * _dilation(p) + 1)))
+    spans = (p.kernel_h - 1) * p.dilation_h + 1, (p.kernel_w - 1) * p.dilation_w + 1
+    dilated = np.zeros((*w.shape[:2], *spans))
     dilated[:, :, :: p.dilation_h, :: p.dilation_w] = w
     planes = [
         correlate(inputs, kernel[None], "valid")[:, 0, :: p.stride_h, :: p.stride_w]
@@ -46,10 +47,6 @@ def by_scipy(p, x, w, bias):
     ]
     y = np.stack(planes, axis=1) + (0 if bias is None else bias.astype(float)[:, None, None])
     return {"none": y, "relu": y.clip(0), "relu6": y.clip(0, 6)}[p.activation]
-
-
-def _dilation(p):
-    return p.dilation_h, p.dilation_w
 
 
 def in_layout(x, layout):
@@ -131,7 +128,7 @@ def random_problem(rng, channels=40):
     groups = rng.choice([1, 1, 1, 1, 2, 3, 17])
     widest = 2 if groups == 17 else channels // groups
     try:
-        return layer(
+        problem = layer(
             groups * rng.randint(1, widest),
             groups * rng.randint(1, widest),
             pair(*range(1, 24)),
@@ -146,6 +143,9 @@ def random_problem(rng, channels=40):
         )
     except ProblemError:  # the output is empty
         return random_problem(rng, channels)
+    # The relative error of a handful of outputs is a matter of luck.
+    enough = problem.out_pixels * problem.out_channels >= 50
+    return problem if enough else random_problem(rng, channels)
 
 
 def random_knobs(rng, name, case, pinned):

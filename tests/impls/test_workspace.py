@@ -2,12 +2,13 @@
 
 import tracemalloc
 
+import numpy as np
 import pytest
 
 from kbench.impls import registry
 from kbench.impls.base import Case
 from kbench.opencl.plan import GUARD_BYTES
-from tests.impls.checks import NUMPY, PORTABLE, layer, normal, prepare
+from tests.impls.checks import NUMPY, PORTABLE, in_layout, layer, normal, prepare
 
 
 @pytest.mark.parametrize("layout", ["nchw", "nhwc"])
@@ -18,11 +19,11 @@ def test_cpu_workspace_does_not_grow_with_the_image(target, name, layout):
         params = registry.configure(name, case, {"tile": 4} if "winograd" in name else {})
         if name in PORTABLE:
             return registry.load(name).plan(case, params).workspace_bytes
-        with registry.load(name).prepare(case, params, normal(small)[1], None) as conv:
+        with registry.load(name).prepare(case, params, w, None) as conv:
             return conv.workspace_bytes
 
-    small = Case(layer(32, 32), "nchw", "fp32", target)
-    assert 0 < workspace(2048) <= 3 * workspace(512)  # for 16 times the area
+    w = in_layout(np.ones((32, 32, 3, 3), np.float32), layout)
+    assert 0 < workspace(1024) <= 3 * workspace(256)  # for 16 times the area
 
 
 @pytest.mark.parametrize("name", NUMPY)
