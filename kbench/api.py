@@ -1,16 +1,19 @@
 """The Python calls: one convolution on the caller's arrays, prepared as `kbench run` does it."""
 
 import math
+import warnings
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from functools import cached_property
 from numbers import Integral, Real
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kbench import layouts
-from kbench.errors import InputError
+from kbench.errors import InputError, Unsupported
 from kbench.impls import registry
 from kbench.impls.base import Case, Convolution, KnobValue, Params
 from kbench.layouts import LAYOUTS, PACKED, Array
@@ -18,6 +21,8 @@ from kbench.opencl.discovery import choose_target, thread_count
 from kbench.precision import PRECISIONS
 from kbench.problem import Padding, Pair, Problem
 from kbench.target import Device, Target
+from kbench.tuning import database
+from kbench.tuning.lookup import look_up
 
 
 def implementations() -> list[str]:
@@ -28,11 +33,12 @@ def implementations() -> list[str]:
 class PreparedConvolution:
     """A convolution that is ready to run. Close it, or use it in a `with` block."""
 
-    def __init__(self, case: Case, prepared: registry.Prepared) -> None:
+    def __init__(self, case: Case, prepared: registry.Prepared, tuning: str = "default") -> None:
         self._case = case
         self._conv: Convolution | None = prepared.conv
         self._has_run = False
         self.params = dict(prepared.params)  #: every knob's value
+        self.tuning = tuning  #: where the knobs came from: `default`, `tuned` or `borrowed`
         self.prepare_ms = prepared.prepare_ms
         self.workspace_bytes = prepared.conv.workspace_bytes
 
@@ -87,11 +93,13 @@ def prepare(
     params: Params | None = None,
     tolerance: float | None = None,
     threads: int | None = None,
+    tuning: str | Path | None = None,
 ) -> PreparedConvolution:
     """Prepare one convolution on copies of the arrays.
 
     `w` is OHWI for `nhwc`, and otherwise OIHW. A problem that the implementation cannot run raises
-    `Unsupported`, and a malformed one `ValueError`.
+    `Unsupported`, and a malformed one `ValueError`. With no `params`, the knobs come from the
+    tuning database, which is the file `tuning` or else the user's own.
     """
     _check_choice("impl", impl, implementations())
     _check_choice("layout", layout, LAYOUTS)
@@ -130,7 +138,15 @@ def prepare(
     else:
         target = choose_target(str(device), threads)
     case = Case(problem, layout, precision, target, tolerance)
-    return PreparedConvolution(case, registry.prepare(impl, case, pinned, _input(x, case), w, bias))
+    x = _input(x, case)
+    if not pinned:
+        records = database.read_or_report(database.location(tuning), warnings.warn)
+        advice = look_up(records, impl, case)
+        if advice.knobs:
+            with suppress(Unsupported):  # a built kernel may allow less than its device
+                prepared = registry.prepare(impl, case, advice.knobs, x, w, bias)
+                return PreparedConvolution(case, prepared, advice.tuning)
+    return PreparedConvolution(case, registry.prepare(impl, case, pinned, x, w, bias))
 
 
 class _DefaultTarget(Target):

@@ -39,6 +39,11 @@ def command(
     interval: options.Interval = Limits.interval_percent,
     max_time: options.MaxTime = Limits.max_time_s,
     timeout: options.Timeout = DEFAULT_TIMEOUT_S,
+    tuning: options.Tuning = None,
+    no_tuning: Annotated[
+        bool, typer.Option("--no-tuning", help="Use default knobs, whatever has been tuned.")
+    ] = False,
+    scheduler: options.Scheduler = None,
     output: Annotated[
         Path | None,
         typer.Option(
@@ -61,11 +66,13 @@ def command(
 ) -> None:
     """Verify and time every implementation on each layer, and write a CSV."""
     from kbench.measure import plan
+    from kbench.measure.cluster import open_farm
+    from kbench.measure.farm import Site
     from kbench.measure.journal import Journal, new_path
     from kbench.measure.runner import complete
-    from kbench.measure.station import Station
-    from kbench.opencl.discovery import choose_target
     from kbench.report.render import render
+    from kbench.tuning import database
+    from kbench.tuning.advice import Adviser
 
     if resume and (overwrite or output is None):
         raise InputError("--resume needs --output FILE.csv, and does not go with --overwrite")
@@ -83,19 +90,25 @@ def command(
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         command=options.repeating_command(sys.argv[1:]),
     )
+    if tuning and not tuning.exists():
+        _note(f"There is no tuning database {tuning}. Default knobs are used.")
+    adviser = Adviser(
+        [] if no_tuning else database.read_or_report(database.location(tuning), _note)
+    )
     with ExitStack() as stack:
-        station = stack.enter_context(closing(Station(choose_target(device, threads), timeout)))
-        names = plan.choose(impl or (), peers, station.profile, _note, also=baseline)
-        entries = plan.entries(names, layouts, precisions, knobs, station.profile)
+        farm = stack.enter_context(closing(open_farm(Site(device, threads, timeout), scheduler)))
+        names = plan.choose(impl or (), peers, farm.profile, _note, also=baseline)
+        entries = plan.entries(names, layouts, precisions, knobs, farm.profile)
         path = output or new_path(layers[0].suite)
         journal = stack.enter_context(closing(Journal(path, resume=resume, overwrite=overwrite)))
         try:
-            complete(journal, [Job(each, entries, settings) for each in layers], station)
+            complete(journal, [Job(each, entries, settings) for each in layers], farm, adviser)
         except KeyboardInterrupt:
             if journal.rows:
                 _note(f"Interrupted. To go on, repeat the command with: --output {path} --resume")
             raise typer.Exit(130) from None
-    rows = journal.rows
+    order = {each: place for place, each in enumerate(layers)}  # a farm finishes them in any order
+    rows = sorted(journal.rows, key=lambda row: order.get(row.layer, -1))
     sys.stdout.write(render(rows, format, max_workspace=max_workspace, max_error=max_error))
     _print_appendices(layers, rows, baseline, format)
     _note(f"Results are in {path}")

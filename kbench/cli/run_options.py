@@ -4,6 +4,7 @@ import math
 import re
 import shlex
 from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -99,6 +100,28 @@ MaxTime = Annotated[
 ]
 Timeout = Annotated[
     float, _positive("--timeout", "SECONDS", "Fail a row whose build or call takes this long.")
+]
+Budget = Annotated[float, _positive("--budget", "SECONDS", "The time for the whole search.")]
+TrialTimeout = Annotated[
+    float | None,
+    _positive(
+        "--timeout",
+        "SECONDS",
+        "Drop a candidate whose build or call takes this long. Default: a tenth of the budget, "
+        "from 4 to 120.",
+    ),
+]
+Tuning = Annotated[
+    Path | None,
+    typer.Option(
+        "--tuning", metavar="FILE", help="The tuning database. Default: one in your data folder."
+    ),
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option(
+        "--scheduler", metavar="ADDRESS", help="Spread the layers over a Dask cluster's workers."
+    ),
 ]
 MaxError = Annotated[
     float | None,

@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import lru_cache
+from statistics import median
 
 from threadpoolctl import threadpool_limits
 
@@ -13,12 +15,15 @@ from kbench.measure import pulse
 from kbench.measure.evaluate import Overrun, TooLarge, Workload, evaluate
 from kbench.measure.idle import wait_until_idle
 from kbench.measure.job import Job
-from kbench.measure.sampling import turns
+from kbench.measure.sampling import Series, turns
 from kbench.measure.timing import Timer
 from kbench.measure.verify import Wrong
 from kbench.measure.worker import describe
 from kbench.results.row import Row, is_peer
 from kbench.target import Target
+
+#: A search sends one problem many times in a row.
+_workload = lru_cache(maxsize=1)(Workload)
 
 
 def hold(job: Job, target: Target) -> list[Row]:
@@ -36,7 +41,7 @@ class _Contest:
 
     def __init__(self, job: Job, target: Target) -> None:
         self._job, self._target = job, target
-        self._workload = Workload(job.layer.problem)
+        self._workload = _workload(job.layer.problem)
         self._timers: dict[int, Timer] = {}
         self._rows: dict[int, Row] = {}
         self._params: dict[int, dict[str, int | str]] = {}
@@ -75,6 +80,7 @@ class _Contest:
         for index in turns(list(timers), finished):
             with self._turn_of(index, "timing"):
                 timers[index].take_turn()
+                self._drop_if_hopeless(timers[index].series)
         while timers:
             index, timer = timers.popitem()
             if index not in self._rows:
@@ -84,6 +90,13 @@ class _Contest:
                 timer.verified.conv.close()
             del timer
         gc.collect(1)
+
+    def _drop_if_hopeless(self, series: Series) -> None:
+        factor = self._job.settings.limits.hopeless
+        if factor and len(series.blocks) > 1:
+            timed = filter(None, (timer.series.blocks for timer in self._timers.values()))
+            if min(series.blocks) > factor * min(map(median, timed)):
+                series.stopped = "slow"
 
     def _conclude(self, index: int, timer: Timer) -> None:
         try:

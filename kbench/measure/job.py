@@ -18,6 +18,8 @@ class Limits:
 
     interval_percent: float = 1.0  #: half the width of the median's interval
     max_time_s: float = 0.1
+    #: For a search: stop timing a rival that is this many times slower than the fastest.
+    hopeless: float | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Entry:
     pinned: Params = field(default_factory=dict)  #: by the user
     suggested: Params = field(default_factory=dict)  #: in place of the implementation's defaults
     tuning: str = "default"  #: where `suggested` came from
+    note: str = ""  #: why stored knobs were not used; an `ok` row's reason
 
     @property
     def knobs(self) -> Params:
@@ -72,7 +75,7 @@ class Job:
             pinned=entry.pinned,
             tuning=entry.tuning,
             status=status,
-            reason=" ".join(reason.split())[:1000],  # a build log can run to pages
+            reason=" ".join((reason or entry.note).split())[:1000],  # a build log can run to pages
             weights=self.settings.weights,
             cache=self.settings.cache,
             tolerance=self.settings.tolerance,

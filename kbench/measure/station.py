@@ -4,12 +4,13 @@ import socket
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from kbench import __version__, host
 from kbench.impls.base import Ceilings
 from kbench.measure.job import DEFAULT_TIMEOUT_S, Job
 from kbench.measure.plugins import Profile
-from kbench.measure.precompile import Build
+from kbench.measure.precompile import Build, Compilers
 from kbench.measure.pulse import NOBODY
 from kbench.measure.worker import Fault, Worker
 from kbench.results.row import Row, is_peer
@@ -22,12 +23,26 @@ class Station:
     def __init__(self, target: Target, timeout_s: float = DEFAULT_TIMEOUT_S) -> None:
         self.target, self.timeout_s = target, timeout_s
         self._worker = Worker(timeout_s)
+        self._compilers = Compilers(timeout_s)
         self._profiles: dict[str, Profile] = {}
         self._roofs: dict[str, Ceilings] = {}
         self._asked_for_roofs: set[str] = set()
 
     def close(self) -> None:
         self._worker.close()
+        self._compilers.close()
+
+    def stop_at(self, deadline: float) -> None:
+        """Work that is unfinished by then, by `time.monotonic`, raises OutOfTime."""
+        self._worker.deadline = deadline
+
+    def ask(self, function: str, *args: object) -> Any:
+        """Call "module:function" where plugins may be loaded. Raises Fault."""
+        return self._worker.call(function, *args)
+
+    def compile(self, job: Job) -> None:
+        """Build a job's kernels on every core, and return when all is quiet again."""
+        self._compilers.build(self.builds([job]), deadline=self._worker.deadline)
 
     def profile(self, name: str) -> Profile:
         if name not in self._profiles:
@@ -48,7 +63,7 @@ class Station:
             if self.profile(entry.impl).compiles
         ]
 
-    def measure(self, job: Job) -> list[Row]:
+    def measure(self, job: Job, *, roofs: bool = True) -> list[Row]:
         """A row for each entry, in order. After a fault, the other entries start afresh."""
         rows: dict[int, Row] = {}
         for index, entry in enumerate(job.entries):
@@ -65,11 +80,11 @@ class Station:
             except Fault as fault:
                 for index in left if fault.culprit == NOBODY else [left[fault.culprit]]:
                     rows[index] = job.row(job.entries[index], "failed", fault.cause)
-        return [self._stamp(rows[index]) for index in sorted(rows)]
+        return [self._stamp(rows[index], roofs) for index in sorted(rows)]
 
-    def _stamp(self, row: Row) -> Row:
+    def _stamp(self, row: Row, with_roofs: bool) -> Row:
         profile = self.profile(row.impl)
-        timed = row.status == "ok" and not is_peer(row.impl)
+        timed = with_roofs and row.status == "ok" and not is_peer(row.impl)
         roofs = self._roofs_of(profile.device) if timed else None
         return replace(
             row,

@@ -1,6 +1,7 @@
 """A process for code that may crash or hang. It never outlives its parent."""
 
 import ctypes
+import math
 import multiprocessing
 import os
 import signal
@@ -31,6 +32,10 @@ class Fault(Exception):
         self.cause, self.culprit = cause, culprit
 
 
+class OutOfTime(Exception):
+    """The caller's deadline passed, and the call was abandoned."""
+
+
 def describe(error: BaseException) -> str:
     kind = "out of memory" if isinstance(error, MemoryError) else type(error).__name__
     return f"{kind}: {error}".removesuffix(": ")
@@ -46,6 +51,7 @@ class Worker:
     def __init__(self, timeout_s: float, *, quiet: bool = False) -> None:
         self._timeout_s, self._quiet = timeout_s, quiet
         self._pool: Any = None
+        self.deadline = math.inf  #: by `time.monotonic`
 
     def call(self, function: str, *args: object) -> Any:
         """The function's result. Raises its InputError, or Fault."""
@@ -66,6 +72,9 @@ class Worker:
 
     def finished(self) -> bool:
         """Whether `result` is ready. Call it often: it also enforces the time limit."""
+        if time.monotonic() > self.deadline and not self._future.done():
+            self.close()
+            raise OutOfTime
         self._relay_output()
         beats, since = self._last_beat
         if self._pulse.beats != beats or self._pulse.culprit == pulse.NOBODY:

@@ -11,6 +11,8 @@ from kbench.measure.evaluate import Workload
 from kbench.measure.job import Job
 from kbench.measure.station import Station
 from kbench.opencl.discovery import choose_target
+from kbench.tuning import database
+from kbench.tuning.advice import Adviser
 
 _target = cache(choose_target)
 _workload = lru_cache(maxsize=1)(Workload)
@@ -28,14 +30,16 @@ def pytest_generate_tests(metafunc):
         with closing(Station(_target(option("--device"), None))) as station:
             names = plan.choose(option("--impl"), option("--peers"), station.profile, print)
             entries = plan.entries(names, DEFAULT_LAYOUTS, ["fp32"], {}, station.profile)
+            advise = Adviser(database.read_or_report(database.location(option("--tuning")), print))
+            jobs = [advise(station, Job(layer, entries)) for layer in layers]
     except InputError as error:
         raise pytest.Collector.CollectError(str(error)) from None
     cases = [
         pytest.param(
-            Job(layer, entries), entry, id=f"{layer.suite}-{layer.name}-{entry.impl}-{entry.layout}"
+            job, entry, id=f"{job.layer.suite}-{job.layer.name}-{entry.impl}-{entry.layout}"
         )
-        for layer in layers
-        for entry in entries
+        for job in jobs
+        for entry in job.entries
     ]
     metafunc.parametrize(("job", "entry"), cases)
 

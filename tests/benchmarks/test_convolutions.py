@@ -39,6 +39,7 @@ def test_convolution(benchmark, job, entry, case, workload):
         layout=entry.layout,
         device=registry.load(entry.impl).device_name(case.target),
         params=dict(verified.params),
+        tuning=entry.tuning,
         rel_error=verified.rel_error,
     )
     if benchmark.enabled:

@@ -168,3 +168,47 @@ class Compiled(Good):
         if case.problem.height == 1:
             os.abort()
         Path(os.environ["BUILD_FOLDER"], str(case.problem.height)).write_text(str(os.getpid()))
+
+
+class _Timed(_Convolution):
+    def device_ms(self, *, with_weights=False):
+        self.run()
+        time.sleep(0.0005)
+        return self.ms
+
+
+class Tunable(Good):
+    """Size 4 is the fastest that is right. $TUNABLE can edit its kernel, and add faults."""
+
+    knobs = {"size": "sets the time", "extra": "has no effect"}  # noqa: RUF012
+
+    def candidates(self, case):
+        edits = os.environ.get("TUNABLE", "")
+        sizes = [1, 2, 4, 8, *([16, 32] if "fatal" in edits else [])]
+        return {"size": sizes, **({"extra": [1, 2]} if "extra" in edits else {})}
+
+    def fingerprint(self, case, params):
+        return str("edited" in os.environ.get("TUNABLE", ""))
+
+    def prepare(self, case, params, w, bias):
+        size = params["size"]
+        if size == 4 and "tight" in os.environ.get("TUNABLE", ""):
+            raise Unsupported("the built kernel is too large")
+        if size == 16:
+            os.abort()
+        if size == 32:
+            time.sleep(600)
+        conv = _Timed(self, case, 2 * w if size == 8 else w, bias)
+        conv.has_device_clock, conv.ms = True, {1: 10.0, 2: 12.0, 4: 5.0, 8: 1.0}[size]
+        return conv
+
+
+class Gated(Good):
+    """Says that it has begun, and waits while the file $GATE exists."""
+
+    def prepare(self, *arguments):
+        gate = Path(os.environ["GATE"])
+        gate.with_suffix(".parent").write_text(str(os.getppid()))
+        while gate.exists():
+            time.sleep(0.02)
+        return super().prepare(*arguments)

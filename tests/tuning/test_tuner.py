@@ -1,0 +1,133 @@
+import time
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import kbench
+from kbench.measure.farm import Local
+from kbench.measure.job import Entry, Job, Limits, Settings
+from kbench.measure.journal import Journal
+from kbench.measure.runner import complete
+from kbench.measure.station import Station
+from kbench.problem import Layer, Problem
+from kbench.target import Target
+from kbench.tuning import database
+from kbench.tuning.advice import Adviser
+from kbench.tuning.lookup import look_up
+from kbench.tuning.schedule import Tuner
+
+pytestmark = pytest.mark.usefixtures("plugins")
+ENTRY, TARGET = Entry("test.Tunable", "nchw", "fp32"), Target(None, 1)
+
+
+def job(size=10, kernel=3, count=1, entry=ENTRY):
+    problem = Problem.create(in_channels=4, out_channels=4, size=size, kernel=kernel)
+    layer = Layer("suite", f"{size} {kernel}", problem, count)
+    return Job(layer, (entry,), Settings(limits=Limits(max_time_s=0.001)))
+
+
+def tune(path, jobs, timeout_s=30, announce=lambda _: None):
+    tuner = Tuner(jobs, path)
+    with closing(Local(Station(TARGET, timeout_s))) as farm:
+        tuner.search(farm, time.monotonic() + 60, announce)
+    return tuner
+
+
+def run(path, jobs, folder):
+    journal, farm = Journal(folder / "out.csv"), Local(Station(TARGET))
+    with closing(journal), closing(farm):
+        complete(journal, jobs, farm, Adviser(database.read(path)))
+    return journal.rows
+
+
+@pytest.fixture(scope="module")
+def tuned(plugins, tmp_path_factory):
+    path = tmp_path_factory.mktemp("tuned") / "tuning.sqlite"
+    tune(path, [job()])
+    return path
+
+
+def test_the_fastest_right_candidate_wins(tuned):
+    [record] = database.read(tuned)
+    assert (record.params, record.gain, record.finished) == ({"size": 4}, 2, True)
+    assert ({"size": 8}, None) in record.trials
+
+
+def test_a_run_uses_tuned_borrowed_default_and_pinned_knobs(tuned, tmp_path):
+    pinned = job(entry=replace(ENTRY, pinned={"size": 2}))
+    rows = run(tuned, [job(), job(11), job(20), job(kernel=1), pinned], tmp_path)
+    assert [row.tuning for row in rows] == ["tuned", "borrowed", "default", "default", "default"]
+    assert [row.ms for row in rows] == [5, 5, 10, 10, 12]
+
+
+@pytest.mark.parametrize(
+    "change", [{"tolerance": 0.1}, {"weights_included": True}, {"target": Target(None, 2)}]
+)
+def test_a_winner_stays_in_its_own_mode(tuned, change):
+    records, case = database.read(tuned), job().case(ENTRY, TARGET)
+    assert look_up(records, ENTRY.impl, case).tuning == "tuned"
+    assert look_up(records, ENTRY.impl, replace(case, **change)).tuning == "default"
+    assert look_up(records, ENTRY.impl, case, "cold").tuning == "default"
+
+
+@pytest.mark.parametrize(("edit", "cause"), [("edited", "changed"), ("tight", "too large")])
+def test_a_row_says_why_it_fell_back(tuned, tmp_path, monkeypatch, edit, cause):
+    monkeypatch.setenv("TUNABLE", edit)
+    [row] = run(tuned, [job()], tmp_path)
+    assert (row.status, row.tuning, row.ms) == ("ok", "default", 10)
+    assert cause in row.reason
+
+
+def test_prepare_uses_the_database_unless_knobs_are_pinned(tuned):
+    arrays = np.ones((1, 4, 10, 10)), np.ones((4, 4, 3, 3)), np.ones(4)
+    options = {"impl": ENTRY.impl, "layout": "nchw", "threads": 1, "tuning": tuned}
+    with kbench.prepare(*arrays, **options) as conv:
+        assert (conv.tuning, conv.params) == ("tuned", {"size": 4})
+    with kbench.prepare(*arrays, **options, params={"size": 2}) as conv:
+        assert (conv.tuning, conv.params) == ("default", {"size": 2})
+
+
+def test_an_old_winner_is_the_first_trial_after_a_knob_is_added(tuned, tmp_path, monkeypatch):
+    monkeypatch.setenv("TUNABLE", "extra")
+    database.merge(tmp_path / "db", database.read(tuned))
+    [(_, record)] = tune(tmp_path / "db", [job()]).results()
+    assert record.trials[1].params == {"size": 4, "extra": 1}
+    assert len(database.read(tmp_path / "db")) == 2
+
+
+def test_the_heaviest_layer_comes_first_and_an_interrupted_search_resumes(tmp_path):
+    jobs, order = [job(12), job(8, count=50)], []
+
+    def interrupt(layer):
+        order.append(layer)
+        if len(order) == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        tune(tmp_path / "db", jobs, announce=interrupt)
+    assert order[0] == jobs[1].layer
+    [saved] = database.read(tmp_path / "db")
+    assert saved.params == {"size": 4}
+    resumed = dict(tune(tmp_path / "db", jobs).results())
+    assert resumed[jobs[1].layer] == replace(saved, finished=True)
+    assert resumed[jobs[0].layer].gain == 2
+
+
+@pytest.mark.slow
+def test_a_crash_or_a_hang_costs_one_candidate(tmp_path, monkeypatch):
+    monkeypatch.setenv("TUNABLE", "fatal")
+    tuner = tune(tmp_path / "db", [job()], timeout_s=2)
+    assert sorted(row.params["size"] for row in tuner.rejected) == [8, 16, 32]
+    assert tuner.results()[0][1].params == {"size": 4}
+    assert not tuner.faults
+
+
+@pytest.mark.slow
+def test_the_deadline_ends_even_a_hung_call(tmp_path, monkeypatch):
+    monkeypatch.setenv("TUNABLE", "fatal")
+    tuner = Tuner([job()], tmp_path / "db")
+    with closing(Local(Station(TARGET, 500))) as farm:
+        tuner.search(farm, time.monotonic() + 4)
+    assert not any(record.finished for _, record in tuner.results())
