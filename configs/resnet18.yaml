@@ -1,6 +1,5 @@
 # ResNet-18 at 224x224, with batch normalisation folded into the bias.
-# A block's two 3x3 convolutions count as one layer with ReLU, though the second one's ReLU
-# comes after the residual sum.
+# Every layer has ReLU, as in resnet.yaml.
 name: resnet18
 defaults: {batch: 1, bias: true, activation: relu}
 layers:
@@ -8,10 +7,10 @@ layers:
   - {name: res2_3x3, in_channels: 64, out_channels: 64, size: 56, kernel: 3, padding: 1, count: 4}
   - {name: res3a_3x3, in_channels: 64, out_channels: 128, size: 56, kernel: 3, stride: 2, padding: 1}
   - {name: res3_3x3, in_channels: 128, out_channels: 128, size: 28, kernel: 3, padding: 1, count: 3}
-  - {name: res3a_shortcut, in_channels: 64, out_channels: 128, size: 56, kernel: 1, stride: 2, activation: none}
+  - {name: res3a_shortcut, in_channels: 64, out_channels: 128, size: 56, kernel: 1, stride: 2}
   - {name: res4a_3x3, in_channels: 128, out_channels: 256, size: 28, kernel: 3, stride: 2, padding: 1}
   - {name: res4_3x3, in_channels: 256, out_channels: 256, size: 14, kernel: 3, padding: 1, count: 3}
-  - {name: res4a_shortcut, in_channels: 128, out_channels: 256, size: 28, kernel: 1, stride: 2, activation: none}
+  - {name: res4a_shortcut, in_channels: 128, out_channels: 256, size: 28, kernel: 1, stride: 2}
   - {name: res5a_3x3, in_channels: 256, out_channels: 512, size: 14, kernel: 3, stride: 2, padding: 1}
   - {name: res5_3x3, in_channels: 512, out_channels: 512, size: 7, kernel: 3, padding: 1, count: 3}
-  - {name: res5a_shortcut, in_channels: 256, out_channels: 512, size: 14, kernel: 1, stride: 2, activation: none}
+  - {name: res5a_shortcut, in_channels: 256, out_channels: 512, size: 14, kernel: 1, stride: 2}

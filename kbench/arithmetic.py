@@ -1,4 +1,4 @@
-"""Integer helpers for cutting work into blocks."""
+"""Small helpers for cutting work into blocks, and for modelling its time."""
 
 
 def ceil_div(a: int, b: int) -> int:
@@ -16,3 +16,8 @@ def even_block(total: int, most: int) -> int:
 
 def largest_divisor(number: int, most: int) -> int:
     return max(d for d in range(1, max(1, min(number, most)) + 1) if number % d == 0)
+
+
+def soft_max(*times: float) -> float:
+    """The time of activities that overlap, but not perfectly: a little over the longest."""
+    return float(sum(time**3 for time in times) ** (1 / 3))

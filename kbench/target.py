@@ -21,8 +21,14 @@ class Device:
     memory_bytes: int
     max_buffer_bytes: int
     compute_capability: int = 0  #: NVIDIA's, such as 90; 0 for other makers
+    wgmma: bool = False  #: whether Hopper's instruction of that name passed the probe
     #: The driver libraries that passed the probe. A process that opens the device loads no others.
     libraries: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def has_tensor_cores(self) -> bool:
+        """NVIDIA's, from Ampere on."""
+        return self.compute_capability >= 80
 
 
 @dataclass(frozen=True)

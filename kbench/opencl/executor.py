@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from time import perf_counter
 from typing import Any
 
@@ -15,7 +15,7 @@ from kbench.impls.base import Case, Convolution, TighterLimits
 from kbench.layouts import Array
 from kbench.opencl import compiler, driver
 from kbench.opencl.memory import POISON, Memory
-from kbench.opencl.plan import Launch, Plan
+from kbench.opencl.plan import Launch, Plan, Program
 from kbench.target import Target
 
 Enqueue = Callable[[], Any]  #: queues one command, and gives its event
@@ -34,9 +34,9 @@ class Executor:
     def bind(self, launch: Launch) -> Enqueue:
         device, handle = self.connection.device, self.connection.handle
         kernel = cl.Kernel(compiler.build(self.connection, launch.program), launch.kernel)
-        for index, argument in enumerate(launch.arguments):
-            named = isinstance(argument, str)
-            kernel.set_arg(index, self.memory.buffers[argument] if named else np.int32(argument))
+        for index, given in enumerate(launch.arguments):
+            value = self.memory.buffers[given] if isinstance(given, str) else np.int32(given)
+            kernel.set_arg(index, value)
         size, (first, *others) = launch.group_size, launch.groups
         limit = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, handle)
         # NVIDIA reports 256 for every kernel, and launches any size that a kernel declares.
@@ -46,6 +46,13 @@ class Executor:
         items = (first * (size or 1), *others)
         group = size and (size, *[1] * len(others))
         return partial(cl.enqueue_nd_range_kernel, self.connection.queue, kernel, items, group)
+
+    @cached_property
+    def _pause(self) -> Enqueue:
+        program = Program("shared/pause.cl", {})
+        return self.bind(
+            Launch("", program, "pause", (next(iter(self.memory.buffers)), 0), (1,), 1)
+        )
 
     def finish(self, commands: Sequence[Enqueue]) -> list[Any]:
         """Run the commands to their end."""
@@ -69,7 +76,8 @@ class Executor:
                 self.finish([command])
                 spans.append((1e3 * started, 1e3 * perf_counter()))
             return spans
-        events = self.finish(commands)
+        # Behind a pause, all are queued before the first starts, so the host's pace is not timed.
+        events = self.finish([self._pause, *commands])[1:]
         origin = events[0].profile.start
         return [((e.profile.start - origin) / 1e6, (e.profile.end - origin) / 1e6) for e in events]
 
@@ -125,7 +133,10 @@ class PlanConvolution(Convolution):
         if self.has_device_clock:
             connection = self.executor.connection
             # NVIDIA reports its first-level caches as the cache, so the size has a floor.
-            size = min(max(4 * connection.device.cache_bytes, 2**27), connection.device.max_buffer_bytes // 2)
+            size = min(
+                max(4 * connection.device.cache_bytes, 2**27),
+                connection.device.max_buffer_bytes // 2,
+            )
             self._evictor = self._evictor or Memory(connection, {"filler": size})
             self._evictor.fill("filler", 0)
 

@@ -6,6 +6,7 @@ start with MARK. The program's binary is PTX text, in which they can then be swi
 
 import re
 
+CAPABILITY = 90
 MARK = b"//sm_90a "
 
 

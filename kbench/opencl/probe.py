@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from kbench import resources
-from kbench.opencl import driver
+from kbench.opencl import driver, hopper
 from kbench.target import Device
 
 
@@ -27,12 +27,20 @@ def main(report: str, library: str, position: int, threads: int, options: str) -
         found = driver.devices(threads, [library] if library else [])
         if library and not found:
             ctypes.CDLL(library)  # the loader keeps quiet about a library that does not load
-        record(devices=[[asdict(device), _traits(handle)] for device, handle in found.items()])
+        listed = [[asdict(device), _traits(handle)] for device, handle in found.items()]
+        record(devices=listed)
         if found:
             _launch(list(found)[position], threads, options)
         record(error="")
     except Exception as error:
         record(error=str(error) or type(error).__name__)
+        return
+    # The device has passed. If what follows fails in any way, it only goes without `wgmma`.
+    if found and (device := list(found)[position]).compute_capability == hopper.CAPABILITY:
+        from kbench.opencl.tensor_cores import wgmma_works
+
+        listed[position][0]["wgmma"] = wgmma_works(device, threads)
+        record(devices=listed)
 
 
 def _traits(handle: Any) -> dict[str, object]:

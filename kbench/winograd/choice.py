@@ -92,7 +92,11 @@ def choose(
     for tile, tile_w in product(heights, [int(width)] if width else TILES):
         tiles = tiles_of(problem, {"tile": tile, "tile_w": tile_w})
         idle_axis = 1 in (tiles.rows.tile, tiles.columns.tile)
-        if tiles.rows.exists and tiles.columns.exists and (tile == tile_w or width or not idle_axis):
+        if (
+            tiles.rows.exists
+            and tiles.columns.exists
+            and (tile == tile_w or width or not idle_axis)
+        ):
             options[tile, tile_w] = tiles
     if not options:
         raise Unsupported(f"a {problem.kernel_h}×{problem.kernel_w} kernel needs too large a tile")

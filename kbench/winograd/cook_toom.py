@@ -84,7 +84,8 @@ def _polynomial(roots: Sequence[Fraction]) -> tuple[Fraction, ...]:
     """The coefficients of ∏(x − root), lowest power first."""
     terms = [Fraction(1)]
     for root in roots:
-        terms = [up - root * same for up, same in zip([0, *terms], [*terms, 0], strict=True)]
+        raised, kept = [Fraction(0), *terms], [*terms, Fraction(0)]
+        terms = [up - root * same for up, same in zip(raised, kept, strict=True)]
     return tuple(terms)
 
 

@@ -48,7 +48,7 @@ INLINE Tap first_tap(int group, uint step, int k)
 INLINE float4 fetch_four(global const stored *input, Origin origin, int group, int step, uint four)
 {
     const int k = channel_of(four);
-    if (CHANNELS_IN_VECTORS(4, GROUP_IN)) return load_four(input, origin, first_tap(group, step, k));
+    if (INPUTS_IN_VECTORS(4)) return load_four(input, origin, first_tap(group, step, k));
     Lanes values;
     UNROLL for (int i = 0; i < 4; i++)
         values.lane[i] = load_one(input, origin, first_tap(group, step, k + i));

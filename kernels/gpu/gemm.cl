@@ -39,7 +39,7 @@ INLINE Origin origin_for(Share share, uint four)
 INLINE float4 fetch_four(global const stored *input, Origin origin, int group, int step, uint four)
 {
     const int k = column_of(four);
-    if (FOUR_ROWS || CHANNELS_IN_VECTORS(4, GROUP_IN))
+    if (FOUR_ROWS || INPUTS_IN_VECTORS(4))
         return load_four(input, origin, tap_at(group, step, k));
     Lanes values;
     UNROLL for (int i = 0; i < 4; i++) values.lane[i] = load_one(input, origin, tap_at(group, step, k + i));

@@ -11,9 +11,15 @@ typedef struct {
     global float *restrict parts;
 } Results;
 
+// `pixel` counts through the batch, and `n` from the share's first channel.
+INLINE bool is_result(Share share, uint pixel, int n)
+{
+    return pixel < BATCH * OUT_PLANE && (GROUP_OUT % TILE_N == 0 || n < share.channels);
+}
+
 INLINE float bias_of(Results to, Share share, int n)
 {
-    return BIAS && !WRITES_PARTS && n < share.channels ? LOAD_ONE(to.bias + share.channel + n) : 0.0f;
+    return BIAS && !WRITES_PARTS && is_result(share, 0, n) ? LOAD_ONE(to.bias + share.channel + n) : 0.0f;
 }
 
 INLINE float4 biases_of(Results to, Share share, int n)
@@ -23,7 +29,6 @@ INLINE float4 biases_of(Results to, Share share, int n)
                     bias_of(to, share, n + 3));
 }
 
-// `pixel` counts through the batch, and `n` from the share's first channel.
 INLINE int result_index(Share share, uint pixel, int n)
 {
     const int first_image = WRITES_PARTS ? share.split * SLICES * BATCH + share.slice : share.slice;
@@ -33,7 +38,7 @@ INLINE int result_index(Share share, uint pixel, int n)
 
 INLINE void store_one(Results to, Share share, uint pixel, int n, float sum, float bias)
 {
-    if (pixel >= BATCH * OUT_PLANE || n >= share.channels) return;
+    if (!is_result(share, pixel, n)) return;
     if (WRITES_PARTS) {
         to.parts[result_index(share, pixel, n)] = sum;
         return;
@@ -45,7 +50,7 @@ INLINE void store_one(Results to, Share share, uint pixel, int n, float sum, flo
 
 INLINE void store_four(Results to, Share share, uint pixel, int n, float4 sums, float4 biases)
 {
-    if (pixel >= BATCH * OUT_PLANE || n >= share.channels) return;
+    if (!is_result(share, pixel, n)) return;
     const int index = result_index(share, pixel, n);
     if (WRITES_PARTS) *(global float4 *)(to.parts + index) = sums;
     else STORE_ALIGNED(4, epilogue(sums, biases), to.output + index);
@@ -54,7 +59,7 @@ INLINE void store_four(Results to, Share share, uint pixel, int n, float4 sums, 
 // Channels n to n + 3 of one pixel; `n` is a multiple of 4.
 INLINE void store_channels(Results to, Share share, uint pixel, int n, float4 sums, float4 biases)
 {
-    if (CHANNELS_IN_VECTORS(4, GROUP_OUT) && OUT_CHANNELS % MAX(LANES, 1) == 0) {
+    if (OUTPUTS_IN_VECTORS(4) && OUT_CHANNELS % MAX(LANES, 1) == 0) {
         store_four(to, share, pixel, n, sums, biases);
     } else {
         const Lanes sum = {sums}, bias = {biases};
@@ -79,7 +84,7 @@ INLINE void store_two_pixels(Results to, Share share, uint pixel, int n, float f
     if (!NCHW || OUT_PLANE % 2 || WRITES_PARTS) {
         store_one(to, share, pixel, n, first, bias);
         store_one(to, share, pixel + 1, n, second, bias);
-    } else if (pixel < BATCH * OUT_PLANE && n < share.channels) {
+    } else if (is_result(share, pixel, n)) {
         const float2 values = {epilogue_one(first, bias), epilogue_one(second, bias)};
         STORE_ALIGNED(2, values, to.output + result_index(share, pixel, n));
     }

@@ -12,15 +12,16 @@
 #define GROUP_PANELS CEIL_DIV(GROUP_OUT, TILE_N)
 #define PANELS (GROUPS * GROUP_PANELS)
 #define ROW_TILES CEIL_DIV(UNITS, TILE_M)
-#define PIXEL_STEP (NHWC ? IN_CHANNELS : LANES)
+#define PIXEL_STEP (INPUT_LANES ? INPUT_LANES : IN_CHANNELS)
 // Whether a step stays within one tap. Steps then go through the taps first, so that the same
 // pixels are read again while they are still in cache.
 #define WHOLE_STEPS (GROUP_IN % TILE_K == 0)
 // Whether `count` channels from a multiple of `count` are one aligned vector.
-#define CHANNELS_IN_VECTORS(count, channels) ((channels) % (count) == 0 && LANES % (count) == 0)
+#define INPUTS_IN_VECTORS(count) (GROUP_IN % (count) == 0 && INPUT_LANES % (count) == 0)
+#define OUTPUTS_IN_VECTORS(count) (GROUP_OUT % (count) == 0 && LANES % (count) == 0)
 // The same for `count` rows of the matrix.
 #define ROWS_IN_VECTORS(count) \
-    (NCHW && TAPS * STRIDE_H * STRIDE_W == 1 && !PADDED && IN_PLANE % (count) == 0)
+    (INPUT_LANES == 1 && TAPS * STRIDE_H * STRIDE_W == 1 && !PADDED && IN_PLANE % (count) == 0)
 
 // One work-group's share.
 typedef struct {

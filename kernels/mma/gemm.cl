@@ -6,7 +6,8 @@
 //
 // weights: [panel][slice][SPLIT × SHARE_STEPS steps][piece], from `split_weights`. SHARE_STEPS is a
 // multiple of LOOKAHEAD. Tensor cores truncate their sums, so these move into plain float32 totals
-// every FLUSH_STEPS, another multiple. WGMMA_PATH picks the instruction; the rest is in the included files.
+// every FLUSH_STEPS, another multiple. WGMMA_PATH picks the instruction. With OVERLAP a step is
+// prepared while the one before is multiplied. The other defines are those of the included files.
 
 #include "mma/inputs.cl"
 #include "mma/results.cl"
@@ -21,8 +22,10 @@ INLINE int weights_of_turn(uint turn)
 }
 
 #if WGMMA_PATH
+#include "mma/bulk_stream.cl"
 #include "mma/wgmma.cl"
 #else
+#include "mma/async_stream.cl"
 #include "mma/mma_sync.cl"
 #endif
 
@@ -59,7 +62,7 @@ void convolve(global const stored *restrict input, global const uchar *restrict 
     Cursor cursor = cursor_at(get_group_id(0), first_row);
     Loaded loaded[LOOKAHEAD];
     UNROLL for (int j = 0; j < LOOKAHEAD; j++)
-        load_step(loaded + j, input, cursor.origins, cursor.group, cursor.step++);
+        load_step(loaded + j, input, cursor.origins, cursor.group, cursor.step++, true);
     open_stream(stages, weights);
 
     uint turn = 0;
@@ -72,11 +75,17 @@ void convolve(global const stored *restrict input, global const uchar *restrict 
             UNROLL for (int j = 0; j < LOOKAHEAD; j++, turn++) {
                 uint words[ROWS][2 * PIECES];
                 words_of(loaded + j, words);
-                if (loads_on) load_step(loaded + j, input, cursor.origins, cursor.group, cursor.step++);
+                load_step(loaded + j, input, cursor.origins, cursor.group, cursor.step++, loads_on);
                 await_weights(stages, weights, turn);
                 start_multiplying(sums, words, stages + turn % STAGES * STEP_BYTES);
-                finish_multiplying(sums);
-                release_weights(stages, weights, turn);
+                if (OVERLAP && j > 0) {
+                    finish_earlier();
+                    release_weights(stages, weights, turn - 1);
+                }
+                if (!OVERLAP || j == LOOKAHEAD - 1) {
+                    finish_multiplying(sums);
+                    release_weights(stages, weights, turn);
+                }
             }
             if (FLUSHES && done % FLUSH_STEPS == 0)
                 EACH_SUM totals[band][i] += sums[band][i], sums[band][i] = 0.0f;

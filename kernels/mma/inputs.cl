@@ -3,11 +3,12 @@
 // A lane has ROWS neighbouring rows, and 8 words of each (see terms.cl). Nothing here uses a loaded
 // value until `words_of`, so the loads stay in flight while earlier steps are multiplied.
 
+#include "gpu/patches.cl"
 #include "mma/terms.cl"
 
 #define ROWS (2 * BANDS)
 #define PER_WORD (TILE_K / 32)
-#define BY_CHANNELS CHANNELS_IN_VECTORS(4 * PER_WORD, GROUP_IN)
+#define BY_CHANNELS INPUTS_IN_VECTORS(4 * PER_WORD)
 #define BY_ROWS ROWS_IN_VECTORS(2)
 #define ROW_ALIGNMENT (BY_ROWS ? 2 : 1)
 
@@ -18,13 +19,14 @@ typedef struct { uint at[ROWS][8]; } Loaded;
 typedef struct { uint at[ROWS][16]; } Loaded;
 #endif
 
-INLINE void load_step(Loaded *into, global const stored *input, const Origin *origins, int group, int step)
+INLINE void load_step(Loaded *into, global const stored *input, const Origin *origins, int group, int step,
+                      bool wanted)
 {
     const int lane = get_local_id(0) % 4;
     UNROLL for (int i = 0; i < 8 * PER_WORD; i += BY_CHANNELS ? 4 * PER_WORD : 1) {
         const Tap tap = tap_at(group, step, column_of_word(lane, i / PER_WORD) + i % PER_WORD);
         UNROLL for (int row = 0; row < ROWS; row += ROW_ALIGNMENT) {
-            const bool exists = is_input(origins[row], tap);
+            const bool exists = wanted && is_input(origins[row], tap);
             global const stored *from = input + (origins[row].offset + tap.offset);
 #if BY_CHANNELS
             const uint4 four = exists ? *(global const uint4 *)from : 0;

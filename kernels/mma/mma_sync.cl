@@ -1,11 +1,7 @@
-// Multiplying a step from Ampere on: each warp issues its own `mma.sync`. All work-items copy the
-// weights into local memory with `cp.async`, and meet at one barrier a step.
-//
-// The same functions as wgmma.cl. Defines: STAGES, at least 2; BANDS and WARPS as in gemm.cl.
+// Multiplying a step from Ampere on: each warp issues its own `mma.sync`. It has the functions and
+// defines of wgmma.cl, but the work is finished as soon as it is started.
 
 #include "mma/terms.cl"
-
-#define LOCAL_BYTES (STAGES * STEP_BYTES)
 
 #define MMA(types)                                                                                 \
     asm("mma.sync.aligned." types ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
@@ -28,39 +24,12 @@ INLINE void start_multiplying(float sums[BANDS][TILE_N / 2], uint words[2 * BAND
             asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                          : "=r"(w[0]), "=r"(w[1]), "=r"(w[2]), "=r"(w[3])
                          : "r"(stage + piece * PIECE_BYTES + n * 32));
-            UNROLL for (int i = 0; i < INSTRUCTIONS; i++)
-                UNROLL for (int j = 0; j < 2 * BANDS; j++) {
-                    const int band = j / 2, eight = j % 2;
-                    if (weights_piece(i) == piece)
-                        multiply_piece(sums[band] + n / 2 + 4 * eight, words[2 * band] + 2 * input_piece(i),
-                                       words[2 * band + 1] + 2 * input_piece(i), w + 2 * eight, takes_tf32(i));
-                }
+            UNROLL for (int band = 0; band < BANDS; band++)
+                UNROLL for (int eight = 0; eight < 2; eight++)
+                    multiply_piece(sums[band] + n / 2 + 4 * eight, words[2 * band] + 2 * piece,
+                                   words[2 * band + 1] + 2 * piece, w + 2 * eight, takes_tf32(piece));
         }
 }
 
+INLINE void finish_earlier(void) {}
 INLINE void finish_multiplying(float sums[BANDS][TILE_N / 2]) {}
-
-INLINE void request(uint stages, global const uchar *weights, uint turn)
-{
-    const int offset = weights_of_turn(turn);
-    UNROLL for (uint i = 0, at = 16 * get_local_id(0); i < CEIL_DIV(STEP_BYTES, 512 * WARPS); i++, at += 512 * WARPS)
-        if (offset >= 0 && at < STEP_BYTES)
-            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
-                         :: "r"(stages + turn % STAGES * STEP_BYTES + at),
-                            "l"(weights + (size_t)offset * STEP_BYTES + at) : "memory");
-    asm volatile("cp.async.commit_group;" ::: "memory");
-}
-
-INLINE void open_stream(uint stages, global const uchar *weights)
-{
-    for (uint turn = 0; turn < STAGES - 1; turn++) request(stages, weights, turn);
-}
-
-INLINE void await_weights(uint stages, global const uchar *weights, uint turn)
-{
-    asm volatile("cp.async.wait_group %0;" :: "n"(STAGES - 2) : "memory");
-    barrier(CLK_LOCAL_MEM_FENCE);
-    request(stages, weights, turn + STAGES - 1);
-}
-
-INLINE void release_weights(uint stages, global const uchar *weights, uint turn) {}

@@ -35,22 +35,35 @@ INLINE bool join_split(float sums[BANDS][TILE_N / 2], uint index, global float4 
     return true;
 }
 
+// Four channels of a row, from the first of the two blocks of eight columns that hold them.
+INLINE float4 four_of(const float *sums, int row)
+{
+    return (float4)(sums[2 * row], sums[2 * row + 1], sums[2 * row + 4], sums[2 * row + 5]);
+}
+
 INLINE void store_sums(float sums[BANDS][TILE_N / 2], Results to, Share share, int first_row)
 {
-    const int pixel = share.top + first_row;
     UNROLL for (int n = 0; n < TILE_N; n += 16) {
-        const int channel = n + get_local_id(0) % 4 * 4;
+        const int channel = channel_of_column(n) + get_local_id(0) % 4 * LANE_CHANNELS;
         const Lanes bias = {biases_of(to, share, channel)};
         UNROLL for (int band = 0; band < BANDS; band++) {
+            const int pixel = share.top + first_row + 2 * band;
             const float *s = sums[band] + n / 2;
-            const Lanes top = {(float4)(s[0], s[1], s[4], s[5])}, bottom = {(float4)(s[2], s[3], s[6], s[7])};
-            if (NCHW) {
-                UNROLL for (int i = 0; i < 4; i++)
-                    store_two_pixels(to, share, pixel + 2 * band, channel + i, top.lane[i], bottom.lane[i], bias.lane[i]);
-            } else {
-                store_channels(to, share, pixel + 2 * band, channel, top.all, bias.all);
-                store_channels(to, share, pixel + 2 * band + 1, channel, bottom.all, bias.all);
-            }
+#if NCHW
+            const Lanes top = {four_of(s, 0)}, bottom = {four_of(s, 1)};
+            UNROLL for (int i = 0; i < 4; i++)
+                store_two_pixels(to, share, pixel, channel + i, top.lane[i], bottom.lane[i], bias.lane[i]);
+#elif HALF && OUTPUTS_IN_VECTORS(8)
+            UNROLL for (int row = 0; row < 2; row++)
+                if (n % 32 == 0 && is_result(share, pixel + row, channel)) {
+                    const float8 values = (float8)(epilogue(four_of(s, row), bias.all),
+                                                   epilogue(four_of(s + 8, row), biases_of(to, share, channel + 4)));
+                    STORE_ALIGNED(8, values, to.output + result_index(share, pixel + row, channel));
+                }
+#else
+            UNROLL for (int row = 0; row < 2; row++)
+                store_channels(to, share, pixel + row, channel, four_of(s, row), bias.all);
+#endif
         }
     }
 }

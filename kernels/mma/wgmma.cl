@@ -1,9 +1,8 @@
 // Multiplying a step on Hopper: four warps issue `wgmma` together, with the inputs in registers and
-// the weights in local memory, where the copy engine puts them. No barrier joins the work-group, so
-// one set of four warps can prepare its inputs while another multiplies.
+// the weights in local memory, at the address `stage`. It goes on in the background until finished.
 //
 // The instructions are comments until kbench/opencl/hopper.py switches them on.
-// Defines: STAGES, the steps of weights in local memory; BANDS and WARPS as in gemm.cl.
+// Defines: BANDS, as in gemm.cl.
 
 #include "mma/terms.cl"
 
@@ -61,67 +60,23 @@ INLINE void start_multiplying(float sums[BANDS][TILE_N / 2], uint words[2 * BAND
         UNROLL for (int i = 0; i < 2 * PIECES; i++) asm volatile("" : "+r"(words[row][i]));
     pin(sums);
     asm volatile(HOPPER("wgmma.fence.sync.aligned;") ::: "memory");
-    UNROLL for (int i = 0; i < INSTRUCTIONS; i++)
+    UNROLL for (int i = 0; i < PIECES; i++)
         UNROLL for (int band = 0; band < BANDS; band++)
             UNROLL for (int n = 0; n < TILE_N; n += COLUMNS)
-                multiply_piece(sums[band] + n / 2, words[2 * band] + 2 * input_piece(i),
-                               words[2 * band + 1] + 2 * input_piece(i),
-                               stage + weights_piece(i) * PIECE_BYTES + n * 32, takes_tf32(i));
+                multiply_piece(sums[band] + n / 2, words[2 * band] + 2 * i,
+                               words[2 * band + 1] + 2 * i,
+                               stage + i * PIECE_BYTES + n * 32, takes_tf32(i));
     asm volatile(HOPPER("wgmma.commit_group.sync.aligned;") ::: "memory");
+}
+
+// Waits for all steps but the latest.
+INLINE void finish_earlier(void)
+{
+    asm volatile(HOPPER("wgmma.wait_group.sync.aligned 1;") ::: "memory");
 }
 
 INLINE void finish_multiplying(float sums[BANDS][TILE_N / 2])
 {
     asm volatile(HOPPER("wgmma.wait_group.sync.aligned 0;") ::: "memory");
     pin(sums);
-}
-
-// After the stages come 16 bytes for each: a barrier that says when it is full, and a count of the
-// warps that are done with it.
-#define LOCAL_BYTES (STAGES * (STEP_BYTES + 16))
-
-INLINE uint barrier_of(uint stages, uint turn)
-{
-    return stages + STAGES * STEP_BYTES + turn % STAGES * 16;
-}
-
-INLINE void request(uint stages, global const uchar *weights, uint turn)
-{
-    const int offset = weights_of_turn(turn);
-    if (offset < 0) return;
-    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;\n"
-                 "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%2], [%3], %1, [%0];"
-                 :: "r"(barrier_of(stages, turn)), "r"(STEP_BYTES), "r"(stages + turn % STAGES * STEP_BYTES),
-                    "l"(weights + (size_t)offset * STEP_BYTES) : "memory");
-}
-
-INLINE void open_stream(uint stages, global const uchar *weights)
-{
-    const uint turn = get_local_id(0);
-    if (turn < STAGES) {
-        asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;\n"
-                     "st.shared.u32 [%0 + 8], 0;\n"
-                     "fence.proxy.async.shared::cta;" :: "r"(barrier_of(stages, turn)) : "memory");
-        request(stages, weights, turn);
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-}
-
-INLINE void await_weights(uint stages, global const uchar *weights, uint turn)
-{
-    asm volatile("{\n.reg .pred full;\nwaiting:\n"
-                 "mbarrier.try_wait.parity.shared::cta.b64 full, [%0], %1;\n"
-                 "@!full bra waiting;\n}" :: "r"(barrier_of(stages, turn)), "r"(turn / STAGES % 2) : "memory");
-}
-
-// The last warp to finish with a stage has it filled again.
-INLINE void release_weights(uint stages, global const uchar *weights, uint turn)
-{
-    if (get_local_id(0) % 32 == 0) {
-        uint earlier;
-        asm volatile("atom.shared.inc.u32 %0, [%1 + 8], %2;"
-                     : "=r"(earlier) : "r"(barrier_of(stages, turn)), "r"(WARPS - 1) : "memory");
-        if (earlier == WARPS - 1) request(stages, weights, turn + STAGES);
-    }
-    asm volatile("bar.warp.sync 0xffffffff;");
 }

@@ -7,6 +7,9 @@
 
 #include "shared/vector.cl"
 
+#ifndef INPUT_LANES  // it differs only where the input has been copied into another layout
+#define INPUT_LANES LANES
+#endif
 #define NCHW (LANES == 1)
 #define NHWC (LANES == 0)
 #define PACKED (LANES > 1)
@@ -17,24 +20,21 @@
 #define TAPS (KERNEL_H * KERNEL_W)
 
 // `pixel` counts along the rows of one image.
-INLINE int element_index(int image, int pixel, int channel, int plane, int channels)
+INLINE int element_index(int image, int pixel, int channel, int plane, int channels, int lanes)
 {
-#if NHWC
-    return (image * plane + pixel) * channels + channel;
-#else
-    const int block = image * CEIL_DIV(channels, LANES) + (uint)channel / LANES;
-    return (block * plane + pixel) * LANES + (uint)channel % LANES;
-#endif
+    if (lanes == 0) return (image * plane + pixel) * channels + channel;
+    const int block = image * CEIL_DIV(channels, lanes) + (uint)channel / lanes;
+    return (block * plane + pixel) * lanes + (uint)channel % lanes;
 }
 
 INLINE int input_index(int image, int pixel, int channel)
 {
-    return element_index(image, pixel, channel, IN_PLANE, IN_CHANNELS);
+    return element_index(image, pixel, channel, IN_PLANE, IN_CHANNELS, INPUT_LANES);
 }
 
 INLINE int output_index(int image, int pixel, int channel)
 {
-    return element_index(image, pixel, channel, OUT_PLANE, OUT_CHANNELS);
+    return element_index(image, pixel, channel, OUT_PLANE, OUT_CHANNELS, LANES);
 }
 
 INLINE bool in_image(int y, int x)

@@ -40,8 +40,24 @@ typedef float stored;
 
 // `count` elements at an address that is a multiple of their size.
 #if HALF
-#define LOAD_ALIGNED(count, pointer) PASTE(vloada_half, count)(0, pointer)
-#define STORE_ALIGNED(count, value, pointer) PASTE(vstorea_half, count)(value, 0, pointer)
+// They move as integers, because some compilers move each half of a vloada_half on its own.
+#define DEFINE_ALIGNED(count, bits)                                        \
+    INLINE float##count load_aligned##count(global const half *from)       \
+    {                                                                      \
+        const bits words = *(global const bits *)from;                     \
+        return vload_half##count(0, (const half *)&words);                 \
+    }                                                                      \
+    INLINE void store_aligned##count(float##count values, global half *to) \
+    {                                                                      \
+        bits words;                                                        \
+        vstore_half##count(values, 0, (half *)&words);                     \
+        *(global bits *)to = words;                                        \
+    }
+DEFINE_ALIGNED(2, uint)
+DEFINE_ALIGNED(4, uint2)
+DEFINE_ALIGNED(8, uint4)
+#define LOAD_ALIGNED(count, pointer) load_aligned##count(pointer)
+#define STORE_ALIGNED(count, value, pointer) store_aligned##count(value, pointer)
 #else
 #define LOAD_ALIGNED(count, pointer) (*(global const PASTE(float, count) *)(pointer))
 #define STORE_ALIGNED(count, value, pointer) (*(global PASTE(float, count) *)(pointer) = (value))

@@ -39,12 +39,16 @@ def _register_tile(case: Case, units: int, width: int, pinned: Params) -> tuple[
     p, threads = case.problem, case.target.threads
     groups = 1 if is_lanewise(p, width) else p.groups
     options = []
-    for vectors in [int(pinned["register_vectors"])] if "register_vectors" in pinned else range(1, 6):
+    for vectors in (
+        [int(pinned["register_vectors"])] if "register_vectors" in pinned else range(1, 6)
+    ):
         most = max(1, min((_registers(width) - 1) // vectors - 1, 12, units))
         panels = groups * ceil_div(p.out_channels // groups, vectors * width)
         tasks = panels * ceil_div(units, 48)
         idle = round_up(tasks, threads) / tasks if tasks < 8 * threads else 1
-        for rows in [int(pinned["register_rows"])] if "register_rows" in pinned else (most, most - 1 or 1):
+        for rows in (
+            [int(pinned["register_rows"])] if "register_rows" in pinned else (most, most - 1 or 1)
+        ):
             whole, rest = divmod(units, rows)
             cycles = whole * _step_cycles(rows, vectors) + (rest and _step_cycles(rest, vectors))
             options.append((cycles * panels * idle, rows, vectors))
@@ -62,7 +66,7 @@ def _winograd_cycles(case: Case, tiles: Tiles, width: int, pinned: Params) -> fl
 
 
 def _block_rows(algorithm: str, case: Case, tiles: Tiles, tile_m: int, panel: int) -> int:
-    """Few enough rows that their inputs stay in cache, and enough to pay for reading the weights."""
+    """Few enough rows that their inputs stay in cache, and enough to pay for the weights."""
     p = case.problem
     units = p.batch * tiles.per_image
     floats = p.in_channels * (p.stride_h * p.stride_w if algorithm == "direct" else tiles.products)
@@ -87,12 +91,16 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     sizes: Params = {}
     if algorithm == "winograd":
         error = choice.float32_error(p.group_in, even_block(p.group_in, depth_block))
-        sizes = choice.choose(case, pinned, lambda t: _winograd_cycles(case, t, width, pinned), error)
+        sizes = choice.choose(
+            case, pinned, lambda t: _winograd_cycles(case, t, width, pinned), error
+        )
     tiles = tiles_of(p, sizes)
     _, rows, vectors = _register_tile(case, p.batch * tiles.per_image, width, pinned)
     if (rows + 1) * vectors > 32:
         raise Unsupported(f"a tile of {rows} rows and {vectors} vectors does not fit in registers")
-    block_rows = pinned.get("block_rows") or _block_rows(algorithm, case, tiles, rows, vectors * width)
+    block_rows = pinned.get("block_rows") or _block_rows(
+        algorithm, case, tiles, rows, vectors * width
+    )
     values = width, rows, vectors, block_rows, depth_block
     return {**sizes, **dict(zip(KNOBS, values, strict=True))}
 

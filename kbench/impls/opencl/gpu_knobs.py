@@ -1,9 +1,11 @@
 """The portable GPU kernels' knobs: their defaults, by a small model, and their candidates."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import product as combinations
+from math import hypot
 
-from kbench.arithmetic import ceil_div
+from kbench.arithmetic import ceil_div, soft_max
 from kbench.errors import Unsupported
 from kbench.impls.base import Case, KnobValue, Params
 from kbench.impls.knobs import one_of
@@ -37,22 +39,35 @@ def _values(sliding: bool) -> dict[str, Sequence[int]]:
     }
 
 
-def _cycles(product: Product, shape: Shape, split: int) -> float:
-    """A rough time, on compute units of 128 lanes that need several hundred work-items each."""
-    units, threads = device_of(product.case).compute_units, shape.items_m * shape.items_n
-    groups = product.slices * shape.row_tiles * product.panels(shape.tile_n) * split
-    multiplies = shape.item_m * shape.item_n * shape.step_taps
-    reads = ceil_div(max(shape.span, shape.item_m), 4) + shape.step_taps * shape.item_n / 4
-    fetches = (shape.tile_m * shape.span * 3 + shape.step_taps * shape.tile_n) / threads
-    work = shape.tile_k * (multiplies + 4 * reads + 1.5 * fetches) + 40
-    lanes = ceil_div(groups, units) * max(threads, 32) / 128
-    step = max(work * lanes, work + 400) + 0.4 * work
-    outputs = groups / units * shape.items_m * shape.item_m * shape.tile_n
-    return ceil_div(shape.steps, split) * step + outputs / 8 + (split > 1) * (6000 + outputs / 4)
+def _cycles(product: Product, s: Shape, split: int) -> float:
+    """The busiest compute unit's time, if it has 128 lanes and 64K registers.
+
+    The constants are fitted to timings on an H200.
+    """
+    p, threads = s.problem, s.items_m * s.items_n
+    groups = product.slices * s.row_tiles * product.panels(s.tile_n) * split
+    groups = ceil_div(groups, device_of(product.case).compute_units)
+    fetches = (s.tile_m * s.span + s.step_taps * s.tile_n) * s.tile_k / threads
+    registers = 40 + 1.25 * s.item_m * s.item_n + 1.5 * fetches
+    together = max(1, min(groups, 32, 2**16 // (registers * threads), 220_000 // s.local_bytes))
+
+    reads = ceil_div(max(s.span, s.item_m), 4) + s.step_taps * s.item_n / 4
+    channels = min(s.tile_k, p.group_in) if s.slides else s.tile_k
+    work = channels * (s.item_m * s.item_n * s.step_taps + reads) + 12 * fetches + 15
+    lanes = together * max(threads, 32) / 128
+    step = hypot(work * lanes, 0.45 * work + 370) * (1 + 0.13 / together)
+
+    outputs = groups * s.items_m * s.item_m * s.tile_n
+    scattered = s.slides and product.case.layout == "nchw"
+    stores = outputs * (0.016 + 0.17 * s.item_m * scattered)
+    memory = 4 * product.slices * p.elements / 2450
+    busy = soft_max(groups / together * ceil_div(s.steps, split) * step + stores, memory)
+    return busy + (split > 1) * (8450 + 0.22 * outputs)
 
 
-def _tiled(algorithm: str, product: Product, pinned: Params) -> Params:
-    device, p = device_of(product.case), product.case.problem
+@lru_cache(maxsize=256)
+def _tiled(algorithm: str, product: Product, pins: frozenset[tuple[str, KnobValue]]) -> Params:
+    device, p, pinned = device_of(product.case), product.case.problem, dict(pins)
     sliding = slides(algorithm, p)
     one_of(pinned, "items_m", range(1, 257))
     one_of(pinned, "items_n", range(1, 257))
@@ -60,12 +75,14 @@ def _tiled(algorithm: str, product: Product, pinned: Params) -> Params:
     one_of(pinned, "item_n", (4, 8, 12, 16))
     one_of(pinned, "tile_k", (4, 8, 16, 32))
     one_of(pinned, "split", range(1, 65))
-    values = _values(sliding) | {"items_m": (*_values(sliding)["items_m"], 1)}
-    values |= {knob: [int(pinned[knob])] for knob in _SHAPE_KNOBS if knob in pinned}
+    values = _values(sliding) | {k: [int(pinned[k])] for k in _SHAPE_KNOBS if k in pinned}
+    if device.max_work_group < 16 and "items_m" not in pinned:
+        values["items_m"] = (1, 2, 4)
+    most_items = min(device.max_work_group, 1024 if {"items_m", "items_n"} <= set(pinned) else 256)
     shapes = [
         shape
-        for sizes in combinations(*values.values())
-        if (shape := Shape(p, sliding, *sizes)).items_m * shape.items_n <= min(device.max_work_group, 1024 if pinned else 256)
+        for shape in (Shape(p, sliding, *sizes) for sizes in combinations(*values.values()))
+        if shape.items_m * shape.items_n <= most_items
         and shape.span <= 48
         and shape.local_bytes <= device.local_bytes
     ]
@@ -74,7 +91,8 @@ def _tiled(algorithm: str, product: Product, pinned: Params) -> Params:
             f"the tile does not fit the device's work-groups of {device.max_work_group} "
             f"and {device.local_bytes} bytes of local memory"
         )
-    splits = [int(pinned["split"])] if "split" in pinned else _SPLITS
+    fills_device = p.out_pixels * p.out_channels * product.slices > 2**16 * device.compute_units
+    splits = [int(pinned["split"])] if "split" in pinned else (1,) if fills_device else _SPLITS
     shape, split = min(combinations(shapes, splits), key=lambda pair: _cycles(product, *pair))
     return {knob: getattr(shape, knob) for knob in _SHAPE_KNOBS} | {"split": split}
 
@@ -106,7 +124,9 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     one_of(pinned, "mapping", ("tiled", "narrow"))
     one_of(pinned, "gather", ("implicit", "explicit"))
     narrow = _suits_narrow(algorithm, case) and pinned.get("gather") != "implicit"
-    params: dict[str, KnobValue] = {"mapping": pinned.get("mapping", "narrow" if narrow else "tiled")}
+    params: dict[str, KnobValue] = {
+        "mapping": pinned.get("mapping", "narrow" if narrow else "tiled")
+    }
     narrow = params["mapping"] == "narrow"
     if algorithm == "winograd":
         error = choice.float32_error(p.group_in)
@@ -116,7 +136,9 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
         if narrow and p.taps > 1 and params["gather"] == "implicit":
             raise Unsupported("the narrow mapping needs gather=explicit")
     product = product_of(case, params)
-    return {**params, **(_narrow(product, pinned) if narrow else _tiled(algorithm, product, pinned))}
+    if narrow:
+        return {**params, **_narrow(product, pinned)}
+    return {**params, **_tiled(algorithm, product, frozenset(pinned.items()))}
 
 
 def candidates(algorithm: str, case: Case) -> Mapping[str, Sequence[KnobValue]]:

@@ -41,13 +41,16 @@ class Product:
         """Weights whose depth is padded with zeros, in each slice."""
         p = self.layer.problem
         depth = round_up(self.case.problem.depth, depth_multiple)
-        slice_pitch = depth if self.tiles.is_winograd else p.group_in
+        slice_pitch = depth if self.tiles.is_winograd else self.case.problem.group_in
+        if self.input == "patches":
+            slice_pitch = p.group_in
         return Packing(self.layer, self.tiles, p.groups, tile_n, slice_pitch, self.slices * depth)
 
     def defines(self, packing: Packing, units: Tiles | None = None) -> Defines:
         """For patches.cl, but for the tile's rows and depth, and the split."""
         return {
             **defines.grid(self.case, units or tiles_of(self.case.problem, {}), 4),
+            **({"INPUT_LANES": 0} if self.input == "relaid" else {}),
             "SLICES": self.slices,
             "TILE_N": packing.width,
             "SLICE_PITCH": packing.slice_pitch,
@@ -82,7 +85,25 @@ def product_of(case: Case, params: Params) -> Product:
             activation=p.activation,
         )
         return Product(case, tiles, defines.flattened(replace(case, problem=patches)), "patches")
+    if params.get("relay"):
+        channels = (
+            round_up(p.in_channels, _piece_channels(case)) if p.groups == 1 else p.in_channels
+        )
+        return Product(
+            case, tiles, replace(case, problem=replace(p, in_channels=channels)), "relaid"
+        )
     return Product(case, tiles, case)
+
+
+def _piece_channels(case: Case) -> int:
+    return 16 // PRECISIONS[case.precision].item_bytes
+
+
+def can_relay(case: Case) -> bool:
+    """Whether a copy in NHWC would allow 16-byte loads that the input itself does not."""
+    p = case.problem
+    aligned = p.group_in % _piece_channels(case) == 0
+    return case.layout != "nhwc" if aligned else p.groups == 1
 
 
 def each_item(
@@ -104,9 +125,18 @@ def plan(case: Case, params: Params, core: Callable[[Product, Params], Plan]) ->
 
     units, known = p.batch * tiles.per_image, defines.grid(case, tiles, 1)
     buffers = {**inner.buffers, product.input: scratch(product.case.input_shape)}
+    if product.input == "relaid":
+        buffers["relaid"] = scratch(product.case.problem.input_shape)
+        pieces = product.case.problem.in_channels // _piece_channels(case)
+        items = round_up(p.batch * p.height * p.width, 64) * round_up(pieces, min(pieces, 2))
+        program = Program("mma/relay.cl", {**known, "PIECES": pieces})
+        relay = each_item(case, "relay", program, "relay", items, "input", "relaid")
+        return replace(inner, buffers=buffers, launches=(relay, *inner.launches))
     if not tiles.is_winograd:
         program = Program("gpu/im2col.cl", known)
-        gather = each_item(case, "im2col", program, "gather", units * p.in_channels, "input", "patches")
+        gather = each_item(
+            case, "im2col", program, "gather", units * p.in_channels, "input", "patches"
+        )
         return replace(inner, buffers=buffers, launches=(gather, *inner.launches))
 
     buffers["sums"] = scratch(product.case.output_shape)
@@ -116,6 +146,13 @@ def plan(case: Case, params: Params, core: Callable[[Product, Params], Plan]) ->
         case, "input", program, "transform_input", units * p.in_channels, "input", "transformed"
     )
     after = each_item(
-        case, "output", program, "transform_output", units * p.out_channels, "sums", "bias", "output"
+        case,
+        "output",
+        program,
+        "transform_output",
+        units * p.out_channels,
+        "sums",
+        "bias",
+        "output",
     )
     return replace(inner, buffers=buffers, launches=(before, *inner.launches, after))

@@ -1,7 +1,7 @@
-"""The plans for the portable cores in kernels/gpu: the GEMM, the direct kernel and the narrow one."""
+"""The plans for the portable cores in kernels/gpu: gemm.cl, direct.cl and narrow.cl."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from math import prod
 
 from kbench.arithmetic import ceil_div, largest_divisor, round_up
@@ -32,45 +32,45 @@ class Shape:
         sizes = (int(params[knob]) for knob in ("items_m", "items_n", "item_m", "item_n", "tile_k"))
         return cls(problem, slides(algorithm, problem), *sizes)
 
-    @property
+    @cached_property
     def units(self) -> Tiles:
         run = self.item_m if self.slides else 1
         return Tiles(Tiling(self.problem.rows, 1), Tiling(self.problem.columns, run))
 
-    @property
+    @cached_property
     def tile_m(self) -> int:
         """In units."""
         return self.items_m * (1 if self.slides else self.item_m)
 
-    @property
+    @cached_property
     def tile_n(self) -> int:
         return self.items_n * self.item_n
 
-    @property
+    @cached_property
     def row_tiles(self) -> int:
         return ceil_div(self.problem.batch * self.units.per_image, self.tile_m)
 
-    @property
+    @cached_property
     def step_taps(self) -> int:
         return largest_divisor(self.problem.kernel_w, 11) if self.slides else 1
 
-    @property
+    @cached_property
     def span(self) -> int:
         return (self.item_m - 1) * self.units.columns.stride + self.step_taps if self.slides else 1
 
-    @property
+    @cached_property
     def span_pitch(self) -> int:
         """An odd number of fours, so that neighbouring runs fall into different banks."""
         return 4 * (ceil_div(self.span, 4) | 1) if self.slides else 1
 
-    @property
+    @cached_property
     def steps(self) -> int:
         p = self.problem
         if self.slides:
             return p.taps // self.step_taps * ceil_div(p.group_in, self.tile_k)
         return ceil_div(p.depth, self.tile_k)
 
-    @property
+    @cached_property
     def local_bytes(self) -> int:
         floats = self.tile_m * self.span_pitch + 4 + self.step_taps * self.tile_n
         return 2 * 4 * self.tile_k * floats
@@ -108,7 +108,9 @@ def _tiled(algorithm: str, product: Product, params: Params) -> Plan:
     program = Program(file, {**product.defines(packing, shape.units), **known})
     groups = (product.slices * shape.row_tiles * packing.panels * split,)
     arguments = product.input, "packed", "bias", product.output, "parts"
-    launches = [Launch("gemm", program, "convolve", arguments, groups, shape.items_m * shape.items_n)]
+    launches = [
+        Launch("gemm", program, "convolve", arguments, groups, shape.items_m * shape.items_n)
+    ]
     outputs = product.slices * prod(case.output_shape)
     if split > 1:
         program = Program("shared/epilogue.cl", program.defines)
@@ -125,7 +127,9 @@ def _narrow(product: Product, params: Params) -> Plan:
     units = Tiles(Tiling(p.rows, int(params["item_m"])), Tiling(p.columns, 1))
     panel_pitch = product.tiles.products * layer.group_in
     packing = Packing(product.layer, product.tiles, 1, p.out_channels, layer.group_in, panel_pitch)
-    program = Program("gpu/narrow.cl", {**defines.grid(case, units, 1), "TAP_STRIDE": units.rows.stride})
+    program = Program(
+        "gpu/narrow.cl", {**defines.grid(case, units, 1), "TAP_STRIDE": units.rows.stride}
+    )
     items = p.batch * units.per_image * p.out_channels
     arguments = product.input, "packed", "bias", product.output
     launch = each_item(case, "gemm", program, "convolve", items, *arguments)

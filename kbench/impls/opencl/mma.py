@@ -15,41 +15,42 @@ from kbench.opencl.plan import Plan
 from kbench.target import Target
 from kbench.winograd import choice
 
-_AMPERE, _HOPPER = 80, 90
-
 
 class Im2colMma(PlannedImplementation):
     layouts = LAYOUTS
     precisions = ("fp32", "tf32", "fp16")
-    knobs: ClassVar[Mapping[str, str]] = mma_knobs.KNOBS
+    knobs: ClassVar[Mapping[str, str]] = {
+        "relay": "1 to copy the input into NHWC, with padded channels, before the GEMM",
+        **mma_knobs.KNOBS,
+    }
 
     def absence(self, target: Target) -> str | None:
-        if target.device is None or target.device.compute_capability < _AMPERE:
+        if target.device is None or not target.device.has_tensor_cores:
             return "it needs the tensor cores of an NVIDIA GPU from Ampere on"
         return None
 
     def instructions(self, case: Case) -> Sequence[str]:
         """The best first."""
-        return ("wgmma", "mma") if device_of(case).compute_capability == _HOPPER else ("mma",)
+        return ("wgmma", "mma") if device_of(case).wgmma else ("mma",)
 
-    def terms(self, case: Case) -> Sequence[str]:
-        """The default first."""
-        return [name for name, terms in TERMS.items() if terms.precision == case.precision][::-1]
-
-    def tiles(self, case: Case, terms: str, pinned: Params) -> Params:
-        return {}
+    def around(self, case: Case, pinned: Params) -> Params:
+        """The knobs of the launches around the GEMM."""
+        p, possible = case.problem, gpu_pipeline.can_relay(case)
+        one_of(pinned, "relay", (0, 1) if possible else (0,))
+        # Loading halves one at a time is slow enough to pay for a launch, if each is used often.
+        pays = possible and case.precision == "fp16" and p.taps > 1 and p.flops > 4e9
+        return {"relay": pinned.get("relay", int(pays))}
 
     def choose(self, case: Case, pinned: Params) -> Params:
         one_of(pinned, "instruction", self.instructions(case))
-        one_of(pinned, "terms", self.terms(case))
         instruction = str(pinned.get("instruction") or self.instructions(case)[0])
-        terms = str(pinned.get("terms") or self.terms(case)[0])
-        tiles = self.tiles(case, terms, pinned)
-        product = gpu_pipeline.product_of(flattened(case), tiles)
-        return {**tiles, **mma_knobs.choose(product, instruction, terms, pinned)}
+        around = self.around(case, pinned)
+        product = gpu_pipeline.product_of(flattened(case), around)
+        return {**around, **mma_knobs.choose(product, instruction, pinned)}
 
     def candidates(self, case: Case) -> Mapping[str, Sequence[KnobValue]]:
-        return {"instruction": self.instructions(case), "terms": self.terms(case), **mma_knobs.VALUES}
+        relay = {"relay": (0, 1)} if "relay" in self.knobs and gpu_pipeline.can_relay(case) else {}
+        return {**relay, "instruction": self.instructions(case), **mma_knobs.VALUES}
 
     def plan(self, case: Case, params: Params) -> Plan:
         return gpu_pipeline.plan(flattened(case), params, mma_plan.plan)
@@ -58,15 +59,14 @@ class Im2colMma(PlannedImplementation):
 class WinogradMma(Im2colMma):
     knobs: ClassVar[Mapping[str, str]] = {**choice.KNOBS, **mma_knobs.KNOBS}
 
-    def terms(self, case: Case) -> Sequence[str]:
-        """Transformed values stay float32 in memory, and tf32 has as many bits as float16."""
-        return ["tf32+bf16" if case.precision == "fp32" else "tf32"]
+    def around(self, case: Case, pinned: Params) -> Params:
+        # Transformed values stay float32 in memory; tf32 has as many bits as float16.
+        terms = TERMS["fp32" if case.precision == "fp32" else "tf32"]
 
-    def tiles(self, case: Case, terms: str, pinned: Params) -> Params:
         def cost(tiles: choice.Tiles) -> float:
-            return winograd_cost(case, tiles, 250 / TERMS[terms].cost)
+            return winograd_cost(case, tiles, 500 / terms.pieces)
 
-        return choice.choose(case, pinned, cost, TERMS[terms].error)
+        return choice.choose(case, pinned, cost, terms.error)
 
     def candidates(self, case: Case) -> Mapping[str, Sequence[KnobValue]]:
         return {**choice.candidates(case.problem), **super().candidates(case)}

@@ -1,60 +1,110 @@
-"""The tensor-core kernels' knobs: their defaults, by a small model, and their candidates."""
+"""The tensor-core kernels' knobs: their candidates, and their defaults by a model of the time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import product as combinations
 
-from kbench.arithmetic import ceil_div
+from kbench.arithmetic import ceil_div, soft_max
 from kbench.errors import Unsupported
 from kbench.impls.base import KnobValue, Params
 from kbench.impls.knobs import one_of
 from kbench.impls.opencl.base import device_of
+from kbench.impls.opencl.defines import is_pointwise
 from kbench.impls.opencl.gpu_pipeline import Product
-from kbench.impls.opencl.mma_plan import TERMS, Shape
+from kbench.impls.opencl.mma_plan import TERMS, Shape, register_limit
 
 KNOBS = {
     "instruction": "mma, from Ampere on, or wgmma, on Hopper",
-    "terms": "how numbers are multiplied; for fp32, tf32+bf16 or the quicker and coarser bf16x3",
     "warps": "warps in a work-group",
     "bands": "bands of 16 pixels that a warp sums",
     "tile_n": "output channels that a work-group sums",
     "lookahead": "steps by which the loads of the input run ahead",
-    "split": "work-groups that share one tile's depth",
+    "overlap": "1 to prepare a step while the one before is multiplied, at a cost in registers",
     "resident": "work-groups on each compute unit",
+    "split": "work-groups that share one tile's depth",
 }
 VALUES: Mapping[str, Sequence[int]] = {
     "warps": (4, 8, 12, 16),
     "bands": (1, 2),
     "tile_n": (32, 64, 128, 256),
     "lookahead": (1, 2, 3, 4),
-    "split": (1, 2, 3, 4, 6, 8, 12, 16),
+    "overlap": (0, 1),
     "resident": (1, 2, 3, 4),
+    "split": (1, 2, 3, 4, 6, 8, 12, 16),
 }
 
 
-def _cycles(shape: Shape) -> float:
-    units = device_of(shape.product.case).compute_units
-    together = min(shape.resident, ceil_div(shape.shares, units))
-    rounds = ceil_div(shape.shares, units) / together
-    multiply = TERMS[shape.terms].instructions * shape.bands * shape.tile_n / 2
-    sets = together * shape.warps / 4
-    traffic = together * (shape.step_bytes + 128 * shape.tile_m) / 40
-    step = max(multiply * sets, multiply + 250 * shape.bands, traffic, 900 / shape.lookahead)
-    stores = together * shape.tile_m * shape.tile_n / 8
-    join = (shape.split > 1) * (2500 + stores + shape.split * shape.bands * shape.tile_n * 3)
-    return rounds * (shape.share_steps * step + stores + join) + shape.registers
+def _registers(pieces: int, bands: int, tile_n: int, lookahead: int, overlap: int) -> int:
+    """About how many a work-item needs, without the float32 totals, which may spill."""
+    return bands * (tile_n // 2 + 4 * pieces * (1 + overlap) + 16 * lookahead) + 28
 
 
-def _fits(shape: Shape) -> bool:
-    useful_split = (shape.split - 1) * shape.share_steps < shape.steps
-    return shape.registers <= shape.register_limit and shape.stages >= 2 and useful_split
+def _narrow_loads(product: Product) -> float:
+    """0 if the input comes in 16-byte loads, and 1 if in single floats: see inputs.cl."""
+    p, halves = product.case.problem, 1 + (product.case.precision == "fp16")
+    planar = product.case.layout == "nchw" and product.input != "relaid"
+    if not planar and p.group_in % (4 * halves) == 0:
+        return 0
+    return halves / 2 if planar and is_pointwise(p) and p.width % 2 == 0 else halves
 
 
-def choose(product: Product, instruction: str, terms: str, pinned: Params) -> dict[str, KnobValue]:
+def _cycles(s: Shape, narrow: float) -> float:
+    """The busiest compute unit's time. The constants are fitted to timings on an H200."""
+    p, pieces, item_bytes = s.product.case.problem, s.terms.pieces, 128 / s.terms.tile_k
+    shares = ceil_div(s.shares, device_of(s.product.case).compute_units)
+    rounds = ceil_div(shares, s.resident)
+    together = shares / rounds
+    sets, sums = together * s.warps / 4, s.bands * s.tile_n
+
+    multiply = 0.47 * pieces * s.bands * (s.tile_n + 11)
+    if s.instruction == "mma":  # each warp reads all the weights for itself
+        multiply *= 1.2 + 1.2 / s.bands
+    prepare = s.bands * (140 + 18 * pieces + 174 * narrow)
+    alone = 250 + prepare / 2 + multiply * (1 - 0.4 * s.overlap * (1 - 1 / s.lookahead))
+    traffic = together * (s.step_bytes + s.tile_m * (68 if p.taps > 1 else 137)) / 72
+    step = soft_max(multiply * sets, prepare * sets, alone, traffic, 635 / s.lookahead)
+    if s.share_steps > s.flush_steps:
+        needed = _registers(pieces, s.bands, s.tile_n, s.lookahead, s.overlap) + 0.4 * sums
+        spilled = max(0, needed - register_limit(s.warps, s.resident))
+        step += spilled * sets * (1.6 + 29 / s.flush_steps)
+
+    store = sums * (3.6 + 1.7 * sets * item_bytes)
+    join = (s.split > 1) * (1000 + sums * (19 * sets + 4.3 * s.split))
+    memory = item_bytes * s.product.slices * p.elements / 2750
+    start = 75 * s.lookahead * s.bands * (1 + narrow)
+    return start + soft_max(rounds * (s.share_steps * step + store + join), memory)
+
+
+def _shapes(product: Product, instruction: str, pinned: Params) -> Iterator[Shape]:
+    """Those that fit, and that are worth a look or are pinned."""
+    units, pieces = device_of(product.case).compute_units, TERMS[product.case.precision].pieces
+    *tiles, splits = ([int(pinned[knob])] if knob in pinned else VALUES[knob] for knob in VALUES)
+    for tile in combinations(*tiles):
+        warps, bands, tile_n, lookahead, overlap, resident = tile
+        if _registers(pieces, bands, tile_n, lookahead, overlap) > register_limit(warps, resident):
+            continue
+        if overlap and (lookahead == 1 or instruction == "mma"):
+            continue
+        for split in splits:
+            shape = Shape(
+                product, instruction, warps, bands, tile_n, lookahead, overlap, resident, split
+            )
+            if (split - 1) * shape.share_steps < shape.steps and shape.stages >= 2 + overlap:
+                yield shape
+            if shape.shares >= 3 * units:
+                break
+
+
+@lru_cache(maxsize=256)
+def _best(product: Product, instruction: str, pinned: frozenset[tuple[str, KnobValue]]) -> Shape:
+    shapes, narrow = list(_shapes(product, instruction, dict(pinned))), _narrow_loads(product)
+    if not shapes:
+        raise Unsupported("the tile does not fit the registers, the local memory or the depth")
+    return min(shapes, key=lambda shape: _cycles(shape, narrow))
+
+
+def choose(product: Product, instruction: str, pinned: Params) -> Params:
     for knob, values in VALUES.items():
         one_of(pinned, knob, range(1, 33) if knob == "split" else values)
-    values = [[int(pinned[knob])] if knob in pinned else VALUES[knob] for knob in VALUES]
-    shapes = (Shape(product, instruction, terms, *sizes) for sizes in combinations(*values))
-    best = min(filter(_fits, shapes), key=_cycles, default=None)
-    if best is None:
-        raise Unsupported("the tile does not fit the registers and local memory, or the depth")
+    best = _best(product, instruction, frozenset(pinned.items()))
     return {knob: getattr(best, knob) for knob in KNOBS}

@@ -20,7 +20,9 @@ def _model(case: Case, w: Array, bias: Array | None) -> bytes:
         "pads": list(p.padding),
         "group": p.groups,
     }
-    steps: list[tuple[str, list[str], dict[str, object]]] = [("Conv", ["w", *constants], {**convolve})]
+    steps: list[tuple[str, list[str], dict[str, object]]] = [
+        ("Conv", ["w", *constants], {**convolve})
+    ]
     if p.activation == "relu":
         steps.append(("Relu", [], {}))
     elif p.activation == "relu6":
