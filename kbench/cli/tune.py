@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from kbench.tuning.schedule import Tuner
 
 #: Kept back from the budget, for ending the processes and printing.
-_CLOSING_S = 0.3
+_CLOSING_S, _CLUSTER_CLOSING_S = 0.3, 0.8
 
 
 def command(
@@ -48,7 +48,8 @@ def command(
     ] = "table",
 ) -> None:
     """Search the knobs of each layer's implementations, and store the winners."""
-    deadline = time.monotonic() + budget - _CLOSING_S
+    started = time.monotonic() - time.process_time()  # starting Python counts too
+    deadline = started + budget - (_CLUSTER_CLOSING_S if scheduler else _CLOSING_S)
     from kbench.measure import plan
     from kbench.measure.cluster import open_farm
     from kbench.measure.farm import Site
@@ -78,7 +79,7 @@ def command(
         task = progress.add_task("", total=round(budget))
 
         def announce(layer: Layer) -> None:
-            spent = round(budget - deadline + time.monotonic())
+            spent = round(time.monotonic() - started)
             progress.update(task, description=literal(layer.name), completed=spent, refresh=True)
 
         try:
@@ -106,7 +107,7 @@ def _report(tuner: "Tuner", format: str) -> None:
         )
     if unreached := [layer.name for layer in tuner.unreached()]:
         _note(f"The budget did not reach: {listed(unreached)}")
-    if unreached or not all(record.finished for _, record in results):
+    if not tuner.finished:
         _note("Repeat the command to search further.")
     elif not results:
         _note("No chosen implementation can run these layers here; `kbench run` says why.")

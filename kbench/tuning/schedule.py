@@ -56,6 +56,7 @@ class Tuner:
     faults: list[Row] = field(default_factory=list)
     rejected: list[Row] = field(default_factory=list)
     _progress: dict[str, dict[Problem, _Progress]] = field(default_factory=dict)
+    _skipped_rivals: bool = False
 
     def search(
         self, farm: Farm, deadline: float, announce: Callable[[Layer], object] = lambda _: None
@@ -89,6 +90,12 @@ class Tuner:
         ]
         return list({(layer, record.key): (layer, record) for layer, record in found}.values())
 
+    @property
+    def finished(self) -> bool:
+        """Whether more time would change nothing."""
+        ended = all(record.finished for _, record in self.results())
+        return ended and not (self._skipped_rivals or self.unreached())
+
     def unreached(self) -> list[Layer]:
         states = [each for shapes in self._progress.values() for each in shapes.values()]
         reached = {each.job.layer.problem for each in states if each.records is not None}
@@ -113,5 +120,6 @@ class Tuner:
         if outcome:
             self.faults += outcome.faults
             self.rejected += outcome.rejected
-            if outcome.complete:
+            self._skipped_rivals |= not outcome.complete
+            if outcome.complete or outcome.records:
                 progress.records = outcome.records

@@ -63,6 +63,7 @@ class _Stepper:
 
     def survey(self) -> None:
         job, new = self._job, {}
+        halfway = time.monotonic() + self._step.seconds / 2
         for index, entry in enumerate(job.entries):
             case = job.case(entry, self._station.target)
             own = [record for record in self._step.known if record.key.impl == entry.impl]
@@ -75,14 +76,22 @@ class _Stepper:
                 self.outcome.records[index] = standing.record
             elif standing:
                 new[index] = standing
-        rows = self._time([job.entries[index] for index in new], _SCREENING)
-        for (index, (key, default, source, _)), row in zip(new.items(), rows, strict=True):
-            if row.ms:
-                record = Record(key, source, default, row.ms, default, source, row.ms)
-                self.outcome.records[index] = record
-            elif row.status != "unsupported":
-                self.outcome.faults.append(row)
-        self.outcome.complete = True
+        waiting, size = list(new), max(2, host.default_threads())
+        # On a GPU, what compiles runs there, and matters more than what runs on the host.
+        on_gpu, profile = self._station.target.on_gpu, self._station.profile
+        waiting.sort(key=lambda index: on_gpu and not profile(job.entries[index].impl).compiles)
+        # A short budget is not spent on defaults alone.
+        while waiting and (time.monotonic() < halfway or not self.outcome.records):
+            group, waiting = waiting[:size], waiting[size:]
+            rows = self._time([job.entries[index] for index in group], _SCREENING)
+            for index, row in zip(group, rows, strict=True):
+                key, default, source, _ = new[index]
+                if row.ms:
+                    record = Record(key, source, default, row.ms, default, source, row.ms)
+                    self.outcome.records[index] = record
+                elif row.status != "unsupported":
+                    self.outcome.faults.append(row)
+        self.outcome.complete = not waiting
 
     def search(self) -> None:
         records = self.outcome.records

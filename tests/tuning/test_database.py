@@ -59,12 +59,12 @@ def test_a_search_corrects_its_own_record_but_not_another_writers(path, record):
 
 
 def test_two_writers_lose_nothing_when_a_third_is_killed(path, record):
-    with writer(path, record(), "doomed", 10**6) as doomed:
-        with writer(path, record(), "a", 20) as a, writer(path, record(), "b", 20) as b:
-            assert doomed.stdout.readline()
-            assert a.stdout.readline()
-            doomed.send_signal(signal.SIGKILL)
-            assert (a.wait(), b.wait()) == (0, 0)
+    doomed = writer(path, record(), "doomed", 1000)
+    with doomed, writer(path, record(), "a", 20) as a, writer(path, record(), "b", 20) as b:
+        assert doomed.stdout.readline()
+        assert a.stdout.readline()
+        doomed.send_signal(signal.SIGKILL)
+        assert (a.wait(), b.wait()) == (0, 0)
     sources = {each.source for each in database.read(path)}
     assert sources >= {"doomed0", *(f"{name}{n}" for name in "ab" for n in range(20))}
 
