@@ -8,6 +8,7 @@ import pytest
 from kbench.impls import registry
 from kbench.impls.base import Case
 from kbench.opencl.plan import GUARD_BYTES
+from kbench.target import Target
 from tests.impls.checks import NUMPY, PORTABLE, in_layout, layer, normal, prepare
 
 
@@ -27,8 +28,9 @@ def test_cpu_workspace_does_not_grow_with_the_image(target, name, layout):
 
 
 @pytest.mark.parametrize("name", NUMPY)
-def test_numpy_allocates_what_it_reports(target, name):
-    case = Case(layer(16, 16, 96), "nchw", "fp32", target)
+def test_numpy_allocates_what_it_reports(name):
+    # With one thread, numpy's own short-lived buffers cannot overlap by chance.
+    case = Case(layer(16, 16, 96), "nchw", "fp32", Target(None, 1))
     x, w, bias = normal(case)
     prepare(name, case, {}, x, w, bias).conv.close()  # imports and caches
     tracemalloc.start()
