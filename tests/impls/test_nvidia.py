@@ -41,9 +41,8 @@ LARGE = {
 def pin(name, instruction, nvidia):
     if instruction is None:
         return {}
-    offered = registry.load(name).candidates(Case(layer(), "nhwc", "fp32", nvidia))
-    if instruction not in offered["instruction"]:
-        pytest.skip(f"this GPU has no {instruction}")
+    if instruction == "wgmma" and nvidia.device.compute_capability != 90:
+        pytest.skip("only Hopper has wgmma")
     return {"instruction": instruction}
 
 

@@ -17,7 +17,8 @@ KIB, MIB, GIB = 2**10, 2**20, 2**30
 
 def gpu(name, units, group, local, memory, capability=0):
     sizes = units, 1, group, local, MIB, memory, memory // 4
-    return Target(Device(name, "gpu", "invented", "invented", 0, *sizes, capability), 2)
+    device = Device(name, "gpu", "invented", "invented", 0, *sizes, capability)
+    return Target(replace(device, wgmma=capability == 90), 2)
 
 
 TARGETS = {
