@@ -1,12 +1,16 @@
 """Measuring a device's roofs: its arithmetic units, and its main memory."""
 
+from time import perf_counter
+
 from kbench.impls.base import Ceilings
 from kbench.opencl import tensor_cores
 from kbench.opencl.executor import Executor
 from kbench.opencl.plan import Launch, Program
 from kbench.target import Target
 
-_CHAINS, _STEPS, _REPEATS = 12, 2**14, 6
+_CHAINS, _STEPS = 12, 2**14
+#: The best launch in this time counts, so that one disturbed by other threads does not.
+_SECONDS = 0.15
 
 
 def measure(target: Target) -> Ceilings:
@@ -28,7 +32,11 @@ def measure(target: Target) -> Ceilings:
     executor = Executor(target, {"from": copied, "to": copied})
 
     def giga_rate(amount: int, launch: Launch) -> float:
-        spans = executor.spans_ms([executor.bind(launch)] * _REPEATS)
+        command = executor.bind(launch)
+        spans = executor.spans_ms([command])
+        deadline = perf_counter() + _SECONDS
+        while perf_counter() < deadline:
+            spans += executor.spans_ms([command])
         return amount / min(end - start for start, end in spans) / 1e6
 
     multiply = Launch("", program, "multiply", ("to", steps), (groups,), size)

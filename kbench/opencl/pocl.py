@@ -26,7 +26,8 @@ def pinned_threads(threads: int) -> Iterator[None]:
     """Have PoCL start so many threads inside the block, and pin each to its own allowed CPU.
 
     Unpinned, two threads often wake on one core, which doubles a short kernel's time. PoCL's own
-    POCL_AFFINITY would ignore the process's affinity mask.
+    POCL_AFFINITY would ignore the process's affinity mask. As batch threads they do not
+    interrupt the launching thread before it has woken them all, which halves a launch's cost.
     """
     cpus = host.cpus_by_core()[:threads]
     os.environ.pop("POCL_AFFINITY", None)
@@ -35,8 +36,9 @@ def pinned_threads(threads: int) -> Iterator[None]:
     yield
     if hasattr(os, "sched_setaffinity"):
         for thread, cpu in zip(sorted(_thread_ids() - before), cycle(cpus)):
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):
                 os.sched_setaffinity(thread, {cpu})
+                os.sched_setscheduler(thread, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _thread_ids() -> set[int]:

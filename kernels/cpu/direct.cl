@@ -23,14 +23,18 @@ INLINE global const float *segment_of(Rows rows, Row row, uint segment)
     return pixel_at(rows.window, row, segment / per_row, segment % per_row);
 }
 
+INLINE bool is_padding(Rows rows, global const float *segment)
+{
+    return IN_PLACE && PADDED && segment == rows.window.zeros;
+}
+
 #define FINISHES 1
 #include "cpu/gemm.cl"
 
-kernel void convolve(CONVOLUTION_ARGUMENTS)
+OUTLINED void work(int worker, CONVOLUTION_ARGUMENTS)
 {
-    scratch += get_global_id(0) * WORKER_FLOATS;
     Rows rows;
-    for (Task task = no_task(); next_task(&task, counters);) {
+    for (Task task = no_task(); next_task(&task, worker, counters);) {
         if (task.new_block) rows.window = open_window(task, input, zeros, scratch + WINDOW_AT);
         rows.first = task.first;
         const Operands with = {weights + task.panel * PANEL_DEPTH * PANEL, bias, scratch, output};

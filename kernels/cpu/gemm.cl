@@ -2,7 +2,7 @@
 //
 // A register tile is TILE_M rows by TILE_VECTORS vectors of output channels. A row is SEGMENTS runs
 // of SEGMENT_DEPTH floats, wherever the includer says that they lie. The includer defines the types
-// Rows and Row, `Row row_of(Rows, int)` and `global const float *segment_of(Rows, Row, int)`.
+// Rows and Row, and the functions row_of, segment_of and is_padding, as matrix.cl does.
 //
 // Segments are cut into chunks of CHUNK_DEPTH. A pass takes the whole block through PASS_CHUNKS of
 // them, whose weights stay in cache meanwhile, and prefetches the weights of the next pass.
@@ -25,22 +25,19 @@
 // A block's tiles share the prefetching: each covers this many floats for a step in depth.
 #define PREFETCH_FLOATS CEIL_DIV(PANEL, MAX(1, MIN(BLOCK_UNITS, STRIP_UNITS) / TILE_M))
 
+// Unrolled, a tile that fills the registers makes the compiler spill.
+#if TILE_M * TILE_VECTORS > 16
+#define UNROLL_DEPTH ROLLED
+#else
+#define UNROLL_DEPTH _Pragma("unroll 2")
+#endif
+
 typedef struct {
     global const float *weights;  // the panel's: [PANEL_DEPTH][PANEL]
     global const stored *bias;
     global float *sums;
     global stored *output;
 } Operands;
-
-// In each lane, channel `index` of that lane's group.
-INLINE vec channel_of_group(vec channels, int index)
-{
-    const Lanes from = {channels};
-    Lanes picked;
-    UNROLL for (int i = 0; i < VECTOR_WIDTH; i++)
-        picked.lane[i] = from.lane[(i / GROUP_IN * GROUP_IN + index) % VECTOR_WIDTH];
-    return picked.all;
-}
 
 INLINE void multiply_step(vec sums[TILE_M][TILE_VECTORS], int height, global const float **rows,
                           int d, global const float *weights)
@@ -65,10 +62,10 @@ INLINE void multiply_chunk(vec sums[TILE_M][TILE_VECTORS], int height, global co
 #if LANEWISE
     UNROLL for (int d = 0; d < SEGMENT_DEPTH; d++) multiply_step(sums, height, rows, d, weights);
 #else
-    _Pragma("unroll 2") for (int d = 0; d < depth; d++) {
+    UNROLL_DEPTH for (int d = 0; d < depth; d++) {
         if (PREFETCHES)
             UNROLL for (int i = 0; i < PREFETCH_FLOATS; i += LINE_FLOATS)
-                PREFETCH_FAR(upcoming + d * PREFETCH_FLOATS + i);
+                PREFETCH(upcoming + d * PREFETCH_FLOATS + i);
         multiply_step(sums, height, rows, d, weights);
     }
 #endif
@@ -98,9 +95,14 @@ INLINE void multiply_tile(Rows source, Operands with, Task task, int top, int he
         const int depth = SEGMENT_DEPTH % CHUNK_DEPTH ? MIN(CHUNK_DEPTH, SEGMENT_DEPTH - start)
                                                       : CHUNK_DEPTH;
         global const float *rows[TILE_M];
-        UNROLL for (int m = 0; m < TILE_M; m++)
-            if (m < height)
-                rows[m] = segment_of(source, row[m], chunk / SEGMENT_CHUNKS) + task.in_channel + start;
+        bool all_padding = true;
+        UNROLL for (int m = 0; m < TILE_M; m++) {
+            if (m >= height) continue;
+            global const float *segment = segment_of(source, row[m], chunk / SEGMENT_CHUNKS);
+            all_padding &= is_padding(source, segment);
+            rows[m] = segment + task.in_channel + start;
+        }
+        if (all_padding) continue;
         multiply_chunk(sums, height, rows, depth, with.weights + depth_before(chunk) * PANEL, upcoming);
         upcoming += depth * PREFETCH_FLOATS;
     }
@@ -121,7 +123,8 @@ INLINE void multiply_tile(Rows source, Operands with, Task task, int top, int he
     }
 }
 
-INLINE void multiply_block(Rows source, Operands with, Task task)
+// A function of its own: inlined, it loses registers to its callers' constants, and spills.
+OUTLINED void multiply_block(Rows source, Operands with, Task task)
 {
     ROLLED for (int chunk = 0; chunk < CHUNKS; chunk += PASS_CHUNKS) {
         int top = 0;

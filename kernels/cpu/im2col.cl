@@ -24,11 +24,10 @@ INLINE void gather_patches(Window window, Task task, global float *patches)
     }
 }
 
-kernel void convolve(CONVOLUTION_ARGUMENTS)
+OUTLINED void work(int worker, CONVOLUTION_ARGUMENTS)
 {
-    scratch += get_global_id(0) * WORKER_FLOATS;
     global float *patches = scratch + MATRIX_AT;
-    for (Task task = no_task(); next_task(&task, counters);) {
+    for (Task task = no_task(); next_task(&task, worker, counters);) {
         if (task.new_block)
             gather_patches(open_window(task, input, zeros, scratch + WINDOW_AT), task, patches);
         const Operands with = {weights + task.panel * PANEL_DEPTH * PANEL, bias, scratch, output};

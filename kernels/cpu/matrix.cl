@@ -15,3 +15,8 @@ INLINE global const float *segment_of(Rows matrix, Row row, int segment)
 {
     return row + segment * IN_CHANNELS;
 }
+
+INLINE bool is_padding(Rows matrix, global const float *segment)
+{
+    return false;
+}

@@ -6,14 +6,13 @@
 #include "shared/tensor.cl"
 
 #define LINE_FLOATS 16
+#define OUTLINED static __attribute__((noinline))
 
 // OpenCL's own prefetch() does nothing on PoCL.
 #if defined(__x86_64__) || defined(__aarch64__)
-#define PREFETCH(address) __builtin_prefetch((const void *)(ulong)(address), 0, 3)
-#define PREFETCH_FAR(address) __builtin_prefetch((const void *)(ulong)(address), 0, 2)
+#define PREFETCH(address) __builtin_prefetch((const void *)(ulong)(address), 0, 2)
 #else
 #define PREFETCH(address)
-#define PREFETCH_FAR(address)
 #endif
 
 typedef float2 __attribute__((aligned(4))) loose2;
@@ -56,6 +55,16 @@ INLINE void store_first(vec value, int count, global stored *to)
     PEEL(two, value, 2)
 #endif
     if (count & 1) STORE_ONE(two.x, to);
+}
+
+// In each lane, channel `index` of that lane's group.
+INLINE vec channel_of_group(vec channels, int index)
+{
+    const Lanes from = {channels};
+    Lanes picked;
+    UNROLL for (int i = 0; i < VECTOR_WIDTH; i++)
+        picked.lane[i] = from.lane[(i / GROUP_IN * GROUP_IN + index) % VECTOR_WIDTH];
+    return picked.all;
 }
 
 // Transposes VECTOR_WIDTH vectors: each round interleaves the first half of them with the second.

@@ -6,7 +6,7 @@
 //
 // Each worker starts on its own run of tasks, and then helps the others with theirs, so a thread
 // that wakes late delays nobody. `counters` has a cache line for each worker and one more; it is
-// zero between launches.
+// zero between launches. `scratch` has WORKER_FLOATS for each worker.
 
 #include "cpu/simd.cl"
 #include "shared/grid.cl"
@@ -18,11 +18,19 @@
 #define STRIP_BLOCKS CEIL_DIV(STRIP_UNITS, BLOCK_UNITS)
 #define TASKS (UNITS / STRIP_UNITS * STRIP_BLOCKS * PANELS)
 
-// Every CPU kernel takes these. `scratch` has WORKER_FLOATS for each worker.
-#define CONVOLUTION_ARGUMENTS                                                                 \
-    global const stored *restrict input, global const float *restrict weights,                \
+#define CONVOLUTION_ARGUMENTS                                                                  \
+    global const stored *restrict input, global const float *restrict weights,                 \
     global const stored *restrict bias, global stored *restrict output, global float *scratch, \
     global const float *restrict zeros, volatile global int *counters
+
+// Each algorithm defines this. PoCL compiles a kernel three times over, but a function only once.
+OUTLINED void work(int worker, CONVOLUTION_ARGUMENTS);
+
+kernel void convolve(CONVOLUTION_ARGUMENTS)
+{
+    const size_t worker = get_global_id(0);
+    work(worker, input, weights, bias, output, scratch + worker * WORKER_FLOATS, zeros, counters);
+}
 
 typedef struct {
     int first, count;       // the block's units
@@ -55,10 +63,10 @@ INLINE void describe(Task *task, uint index)
     task->in_channel = LANEWISE ? task->channel : group * GROUP_IN;
 }
 
-INLINE bool next_task(Task *task, volatile global int *counters)
+INLINE bool next_task(Task *task, int worker, volatile global int *counters)
 {
     for (; task->helped < WORKERS; task->helped++) {
-        const long owner = (get_global_id(0) + task->helped) % WORKERS;
+        const long owner = (worker + task->helped) % WORKERS;
         const int index = owner * TASKS / WORKERS + atomic_inc(counters + owner * LINE_FLOATS);
         if (index < (owner + 1) * TASKS / WORKERS) {
             describe(task, index);

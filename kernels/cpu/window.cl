@@ -7,6 +7,7 @@
 
 #include "cpu/tasks.cl"
 
+#define LAST_X (unit_at(GRID_W - 1).x)
 #define ROW_PITCH (WINDOW_COLUMNS * PIXEL_PITCH)
 
 typedef struct {
@@ -42,7 +43,11 @@ INLINE global const float *pixel_at(Window window, Origin origin, int i, int j)
     const int down = i * DILATION_H, across = j * DILATION_W;
     global const float *first = window.pixels + origin.offset;
     if (!IN_PLACE) return first + down / ROW_STEP * ROW_PITCH + across / COLUMN_STEP * PIXEL_PITCH;
-    if (PADDED && !in_image(origin.y + down, origin.x + across)) return window.zeros;
+    // Only the taps near a unit's ends can lie beside the image; for the others this folds away.
+    const bool may_be_beside = across < PAD_LEFT || LAST_X + across >= WIDTH;
+    const bool outside = (uint)(origin.y + down) >= HEIGHT
+                         || (may_be_beside && (uint)(origin.x + across) >= WIDTH);
+    if (PADDED && outside) return window.zeros;
     return first + (down * WIDTH + across) * IN_CHANNELS;
 }
 
@@ -65,6 +70,9 @@ INLINE void copy_pixels(global const stored *input, int image, int pixel, int co
         UNROLL for (int i = 0; i < per_load; i++)
             store(square[i * COLUMN_STEP], to + (done + i) * PIXEL_PITCH);
     }
+#elif NHWC && PIXEL_PITCH == IN_CHANNELS && IN_CHANNELS < VECTOR_WIDTH && COLUMN_STEP == 1
+    for (int i = 0; i < count * IN_CHANNELS; i += VECTOR_WIDTH)
+        store(load_stored(input + input_index(image, pixel, 0) + i), to + i);
 #else
     for (int i = 0; i < count; i++, pixel += COLUMN_STEP, to += PIXEL_PITCH) {
 #if NHWC || LANES >= VECTOR_WIDTH

@@ -5,17 +5,15 @@
 //   from 0        the sums, [product][tile][PANEL], with SUMS_PITCH between products
 //   at WINDOW_AT  the window
 //   at MATRIX_AT  the transformed input, [product][tile][MATRIX_PITCH], with PRODUCT_PITCH
-//   at BAND_AT    for NCHW, a row of finished tiles on its way to being transposed
+//   at BAND_AT    the band
 // The other defines are those of the included files.
 
+#include "cpu/band.cl"
 #include "cpu/window.cl"
 #include "cpu/matrix.cl"
 #include "shared/transforms.cl"
 #define FINISHES 0
 #include "cpu/gemm.cl"
-
-#define USES_BAND (NCHW && INTERLEAVE_W == 1)
-#define BAND_PITCH (MIN(BLOCK_UNITS, GRID_W) * TILE_W * PANEL)
 
 INLINE void transform_input(Window window, int tile, global float *transformed)
 {
@@ -54,55 +52,59 @@ INLINE void transform_output(global const float *sums, Unit tile, Task task,
             output_down(column, result);
             UNROLL for (int i = 0; i < TILE_H; i++) between[i][j] = result[i];
         }
-        const vec biases = load_stored(bias + task.channel + c);
-        const int channels = PANEL_GROUP_OUT % VECTOR_WIDTH ? task.channels - c : VECTOR_WIDTH;
         ROLLED for (int i = 0; i < rows; i++) {
             vec result[TILE_W];
             output_across(between[i], result);
-            const int pixel = (tile.out_y + i * INTERLEAVE_H) * OUT_WIDTH + tile.out_x;
-            UNROLL for (int j = 0; j < TILE_W; j++) {
-                const vec values = epilogue(result[j], biases);
-                if (USES_BAND)
-                    store(values, band + i * BAND_PITCH + j * PANEL + c);
-                else if (tile.out_x + j * INTERLEAVE_W < OUT_WIDTH)
-                    store_channels(values, channels, output, tile.image, pixel + j * INTERLEAVE_W,
-                                   task.channel + c);
-            }
+            finish_row(result, tile, i, task, c, bias, output, band);
         }
     }
 }
 
-// Goes along the block's tiles a row of the grid at a time.
 INLINE void finish_block(global const float *sums, Task task, global const stored *bias,
                          global stored *output, global float *band)
 {
-    for (int done = 0; done < task.count;) {
-        const int first = task.first + done;
-        const int count = MIN(task.count - done, GRID_W - first % GRID_W);
+    for (int done = 0, count; done < task.count; done += count) {
+        count = units_in_row(task, done);
         ROLLED for (int t = 0; t < count; t++)
-            transform_output(sums + (done + t) * PANEL, unit_at(first + t), task, bias, output,
-                             band + t * TILE_W * PANEL);
-        done += count;
-        if (!USES_BAND) continue;
-        const Unit tile = unit_at(first);
-        const int width = MIN(count * TILE_W, OUT_WIDTH - tile.out_x);
-        ROLLED for (int i = 0, y = tile.out_y; i < TILE_H && y < OUT_HEIGHT; i++, y += INTERLEAVE_H)
-            store_pixels(band + i * BAND_PITCH, width, output, tile.image,
-                         y * OUT_WIDTH + tile.out_x, task);
+            transform_output(sums + (done + t) * PANEL, unit_at(task.first + done + t), task, bias,
+                             output, band + t * TILE_W * PANEL);
+        store_band(band, task.first + done, count, task, output);
     }
 }
 
-kernel void convolve(CONVOLUTION_ARGUMENTS)
+// NHWC tensors that outgrow the caches would stall the transforms. With FETCHES_AHEAD each product
+// therefore fetches a part of this task's outputs, and of the next block's new inputs.
+INLINE void fetch_ahead(Task task, uint product, global const stored *input, global stored *output)
 {
-    scratch += get_global_id(0) * WORKER_FLOATS;
+    const uint rows = task.count * TILE_H;
+    for (uint row = product * rows / PRODUCTS; row < (product + 1) * rows / PRODUCTS; row++) {
+        const Unit tile = unit_at(task.first + row / TILE_H);
+        const int pixel = (tile.out_y + row % TILE_H * INTERLEAVE_H) * OUT_WIDTH + tile.out_x;
+        UNROLL for (int j = 0; j < TILE_W; j++)
+            UNROLL for (int c = 0; c < PANEL; c += LINE_FLOATS)
+                PREFETCH(output + output_index(tile.image, pixel + j * INTERLEAVE_W, task.channel + c));
+    }
+    const uint step = task.panel * PRODUCTS + product, steps = PANELS * PRODUCTS;
+    for (uint row = step * rows / steps; row < (step + 1) * rows / steps; row++) {
+        const Unit tile = unit_at(task.first + task.count + row / TILE_H);
+        const int y = tile.y + (INPUTS_H - 1 - row % TILE_H) * DILATION_H;
+        for (int j = INPUTS_W - TILE_W; j < INPUTS_W; j++)
+            for (int c = 0; c < IN_CHANNELS; c += LINE_FLOATS)
+                PREFETCH(input + input_index(tile.image, y * WIDTH + tile.x + j * DILATION_W, c));
+    }
+}
+
+OUTLINED void work(int worker, CONVOLUTION_ARGUMENTS)
+{
     global float *transformed = scratch + MATRIX_AT;
-    for (Task task = no_task(); next_task(&task, counters);) {
+    for (Task task = no_task(); next_task(&task, worker, counters);) {
         if (task.new_block) {
             const Window window = open_window(task, input, zeros, scratch + WINDOW_AT);
             ROLLED for (int t = 0; t < task.count; t++)
                 transform_input(window, task.first + t, transformed + t * MATRIX_PITCH);
         }
         ROLLED for (int product = 0; product < PRODUCTS; product++) {
+            if (FETCHES_AHEAD) fetch_ahead(task, product, input, output);
             const Operands with = {weights + (task.panel * PRODUCTS + product) * PANEL_DEPTH * PANEL,
                                    bias, scratch + product * SUMS_PITCH, output};
             multiply_block(transformed + product * PRODUCT_PITCH, with, task);

@@ -2,11 +2,12 @@
 
 import hashlib
 from abc import abstractmethod
+from functools import lru_cache
 
 import numpy as np
 
 from kbench.errors import Unsupported
-from kbench.impls.base import Case, Ceilings, Convolution, Implementation, Params
+from kbench.impls.base import Case, Ceilings, Convolution, Implementation, KnobValue, Params
 from kbench.layouts import Array
 from kbench.opencl.plan import GUARD_BYTES, Plan
 from kbench.opencl.source import expanded
@@ -33,10 +34,14 @@ class PlannedImplementation(Implementation):
         return None if target.device else "no OpenCL device works; see `kbench devices`"
 
     def configure(self, case: Case, pinned: Params) -> Params:
+        return dict(self._configure(case, frozenset(pinned.items())))
+
+    @lru_cache(maxsize=1024)  # noqa: B019 - the registry keeps every implementation anyway
+    def _configure(self, case: Case, pinned: frozenset[tuple[str, KnobValue]]) -> Params:
         device = device_of(case)
         if case.problem.elements >= _MAX_ELEMENTS:
             raise Unsupported("the tensors have more elements than 32-bit indices reach")
-        params = self.choose(case, pinned)
+        params = self.choose(case, dict(pinned))
         sizes = self.plan(case, params).sizes(case)
         limit = min(device.max_buffer_bytes - GUARD_BYTES, 4 * _MAX_ELEMENTS)
         for name, size in sizes.items():

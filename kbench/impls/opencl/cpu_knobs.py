@@ -1,14 +1,15 @@
-"""The CPU kernels' knobs: their defaults, by a small model of the core, and their candidates."""
+"""The CPU kernels' knobs: their candidates, and their defaults by `cpu_model`."""
 
 import platform
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from kbench.arithmetic import ceil_div, even_block, round_up
 from kbench.errors import Unsupported
 from kbench.impls.base import Case, KnobValue, Params
 from kbench.impls.knobs import one_of
 from kbench.impls.opencl.base import device_of
-from kbench.impls.opencl.cpu_plan import is_lanewise
+from kbench.impls.opencl.cpu_model import Cut, Model
+from kbench.impls.opencl.cpu_plan import kernel_for, step_taps
 from kbench.winograd import choice
 from kbench.winograd.choice import Tiles, tiles_of
 
@@ -29,54 +30,42 @@ def _registers(vector_width: int) -> int:
     return 32 if vector_width == 16 or platform.machine() in ("aarch64", "arm64") else 16
 
 
-def _step_cycles(rows: int, vectors: int) -> float:
-    """One step in depth, on a core that starts two multiplications and two loads a cycle."""
-    return max(rows * vectors / 2, (rows + vectors) / 2 + 1, 4) + 0.03 * (rows + 3 * vectors)
+def _cuts(model: Model, pinned: Params) -> Iterator[Cut]:
+    """The register tiles that fit, each with some sizes of block."""
+
+    def values(knob: str, *free: int) -> Collection[int]:
+        return [int(pinned[knob])] if knob in pinned else sorted(set(free))
+
+    units = model.units
+    for vectors in values("register_vectors", *range(1, 6)):
+        most = max(1, min((_registers(model.width) - 1) // vectors - 1, 14, units))
+        for rows in values("register_rows", most, most - 1 or 1, even_block(units, most)):
+            if (rows + 1) * vectors > 32:
+                continue
+            even = (ceil_div(units, parts) for parts in (1, model.threads, 2 * model.threads))
+            sizes = (*(round_up(n, rows) for n in even), *(rows * n for n in (1, 2, 3, 4, 8, 16)))
+            for block in values("block_rows", *(n for n in sizes if n < min(units + rows, 600))):
+                yield Cut(rows, vectors, block)
 
 
-def _register_tile(case: Case, units: int, width: int, pinned: Params) -> tuple[float, int, int]:
-    """The cycles for a step in depth over the whole layer, and the rows and vectors giving them."""
-    p, threads = case.problem, case.target.threads
-    groups = 1 if is_lanewise(p, width) else p.groups
-    options = []
-    for vectors in (
-        [int(pinned["register_vectors"])] if "register_vectors" in pinned else range(1, 6)
-    ):
-        most = max(1, min((_registers(width) - 1) // vectors - 1, 12, units))
-        panels = groups * ceil_div(p.out_channels // groups, vectors * width)
-        tasks = panels * ceil_div(units, 48)
-        idle = round_up(tasks, threads) / tasks if tasks < 8 * threads else 1
-        for rows in (
-            [int(pinned["register_rows"])] if "register_rows" in pinned else (most, most - 1 or 1)
-        ):
-            whole, rest = divmod(units, rows)
-            cycles = whole * _step_cycles(rows, vectors) + (rest and _step_cycles(rest, vectors))
-            options.append((cycles * panels * idle, rows, vectors))
-    return min(options)
+def _best_cut(model: Model, pinned: Params) -> tuple[float, Cut]:
+    timed = [(model.cycles(cut), cut) for cut in _cuts(model, pinned)]
+    if not timed:
+        raise Unsupported("the register tile does not fit in 32 registers")
+    return min(timed)
 
 
-def _winograd_cycles(case: Case, tiles: Tiles, width: int, pinned: Params) -> float:
+def _sliding(case: Case, width: int, pinned: Params) -> Params:
+    """For sliding.cl, whose register tile is one run of outputs, and whose panels are a loop."""
     p = case.problem
-    units = p.batch * tiles.per_image
-    gemm = _register_tile(case, units, width, pinned)[0] * p.group_in
-    transforms = units * (p.in_channels + p.out_channels) / width * 5
-    weight_bytes = 4 * p.group_in * p.out_channels
-    streaming = weight_bytes / (16 if tiles.products * weight_bytes < 2**24 else 6)
-    return tiles.products * (max(gemm, streaming) + 0.3 * min(gemm, streaming) + transforms)
-
-
-def _block_rows(algorithm: str, case: Case, tiles: Tiles, tile_m: int, panel: int) -> int:
-    """Few enough rows that their inputs stay in cache, and enough to pay for the weights."""
-    p = case.problem
-    units = p.batch * tiles.per_image
-    floats = p.in_channels * (p.stride_h * p.stride_w if algorithm == "direct" else tiles.products)
-    floats += panel * (tiles.products if algorithm == "winograd" else 1)
-    weight_bytes = 4 * tiles.products * p.group_in * p.out_channels
-    least = 12 if weight_bytes < 2**19 else 24 if weight_bytes < 2**22 else 64
-    rows = max(least, min(2**16 // floats, 192))
-    panels = ceil_div(p.out_channels, panel)
-    blocks = max(ceil_div(units, rows), min(ceil_div(6 * case.target.threads, panels), units // 12))
-    return round_up(ceil_div(units, blocks), tile_m)
+    longest = min(14, _registers(width) - step_taps(p) - 2)
+    run = int(pinned.get("register_rows", even_block(p.out_width, longest)))
+    vectors = pinned.get("register_vectors", even_block(ceil_div(p.out_channels, width), 8))
+    runs = p.batch * p.out_height * ceil_div(p.out_width, run)
+    in_cache = 2**15 // (run * p.in_channels * p.stride_h * p.stride_w)
+    block = max(1, min(in_cache, runs // (4 * case.target.threads)))
+    values = width, run, vectors, pinned.get("block_rows", block), pinned.get("depth_block", 512)
+    return dict(zip(KNOBS, values, strict=True))
 
 
 def choose(algorithm: str, case: Case, pinned: Params) -> Params:
@@ -87,22 +76,20 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     one_of(pinned, "block_rows", range(1, 4097))
     one_of(pinned, "depth_block", range(1, 2**16 + 1))
     width = int(pinned.get("vector_width", _native_width(case)))
+    kernel = kernel_for(algorithm, p, width)
+    if kernel == "sliding":
+        return _sliding(case, width, pinned)
     depth_block = int(pinned.get("depth_block", 128 if algorithm == "winograd" else 512))
+
+    def best(tiles: Tiles) -> tuple[float, Cut]:
+        return _best_cut(Model(kernel, case, tiles, width, depth_block), pinned)
+
     sizes: Params = {}
     if algorithm == "winograd":
         error = choice.float32_error(p.group_in, even_block(p.group_in, depth_block))
-        sizes = choice.choose(
-            case, pinned, lambda t: _winograd_cycles(case, t, width, pinned), error
-        )
-    tiles = tiles_of(p, sizes)
-    _, rows, vectors = _register_tile(case, p.batch * tiles.per_image, width, pinned)
-    if (rows + 1) * vectors > 32:
-        raise Unsupported(f"a tile of {rows} rows and {vectors} vectors does not fit in registers")
-    block_rows = pinned.get("block_rows") or _block_rows(
-        algorithm, case, tiles, rows, vectors * width
-    )
-    values = width, rows, vectors, block_rows, depth_block
-    return {**sizes, **dict(zip(KNOBS, values, strict=True))}
+        sizes = choice.choose(case, pinned, lambda tiles: best(tiles)[0], error)
+    cut = best(tiles_of(p, sizes))[1]
+    return {**sizes, "vector_width": width, **cut._asdict(), "depth_block": depth_block}
 
 
 def candidates(algorithm: str, case: Case) -> Mapping[str, Sequence[KnobValue]]:

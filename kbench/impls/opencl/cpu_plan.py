@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import gcd
 
-from kbench.arithmetic import ceil_div, even_block, round_up
+from kbench.arithmetic import ceil_div, even_block, largest_divisor, round_up
 from kbench.impls.base import Case, Params
 from kbench.impls.opencl import defines
 from kbench.impls.opencl.packing import Packing
-from kbench.opencl.plan import Buffer, Launch, Plan, Program
+from kbench.opencl.plan import Buffer, Defines, Launch, Plan, Program
 from kbench.problem import Problem
 from kbench.winograd.choice import Tiles, tiles_of
 from kbench.winograd.tiling import Tiling
@@ -93,62 +93,89 @@ def _blocks(case: Case, tiles: Tiles, units: int, multiple: int, in_place: bool)
     return within
 
 
+def kernel_for(algorithm: str, p: Problem, vector_width: int) -> str:
+    """The file of kernels/cpu that runs an algorithm on this layer."""
+    if p.taps == 1:
+        return "direct"  # for im2col too: the window is the patch matrix already
+    return "sliding" if algorithm == "direct" and is_lanewise(p, vector_width) else algorithm
+
+
+def step_taps(p: Problem) -> int:
+    """For sliding.cl."""
+    return largest_divisor(p.kernel_w, 7)
+
+
+def _depth(kernel: str, p: Problem, run_taps: int, depth_block: int) -> Defines:
+    """How gemm.cl cuts the depth."""
+    segments, depth = 1 if kernel == "winograd" else p.taps, p.group_in
+    if kernel != "winograd" and p.groups == 1:
+        segments = 1 if kernel == "im2col" else p.taps // run_taps
+        depth = p.depth // segments
+    chunk = even_block(depth, depth_block)
+    return {
+        "SEGMENTS": segments,
+        "SEGMENT_DEPTH": depth,
+        "CHUNK_DEPTH": chunk,
+        "PASS_CHUNKS": even_block(segments * ceil_div(depth, chunk), depth_block // chunk),
+    }
+
+
+def _scratch(kernel: str, case: Case, grid: Tiles, units: int, panel: int, window: int) -> dict[str, int]:
+    """Where things lie in a worker's scratch. Each part has room for a vector's overshoot."""
+    slices = grid.products if kernel == "winograd" else 1
+    matrix_pitch = _odd_lines(case.problem.in_channels * (grid.products // slices))
+    sums_pitch, product_pitch = _odd_lines(units * panel), _odd_lines(units * matrix_pitch)
+    band = grid.rows.tile * grid.columns.tile * min(units, grid.columns.count) * panel
+    parts = (
+        slices * sums_pitch * (kernel != "sliding"),
+        window,
+        slices * product_pitch * (kernel in ("im2col", "winograd")),
+        band * (kernel in ("sliding", "winograd") and case.layout == "nchw"),
+    )
+    ends = accumulate(floats and round_up(floats, _LINE) + _LINE * panel for floats in parts)
+    return {
+        "MATRIX_PITCH": matrix_pitch,
+        "PRODUCT_PITCH": product_pitch,
+        "SUMS_PITCH": sums_pitch,
+        **dict(zip(("WINDOW_AT", "MATRIX_AT", "BAND_AT", "WORKER_FLOATS"), ends, strict=True)),
+    }
+
+
 def plan(algorithm: str, case: Case, params: Params) -> Plan:
     p, tiles, workers = case.problem, tiles_of(case.problem, params), case.target.threads
     vector, tile_m = int(params["vector_width"]), int(params["register_rows"])
     panel = vector * int(params["register_vectors"])
-    lanewise = is_lanewise(p, vector)
-    if algorithm == "im2col" and p.taps == 1:
-        algorithm = "direct"  # the window is the patch matrix already
+    kernel, lanewise = kernel_for(algorithm, p, vector), is_lanewise(p, vector)
+    grid = tiles._replace(columns=Tiling(p.columns, tile_m)) if kernel == "sliding" else tiles
 
     # With few channels, a padded copy pays: it lets a whole row of the kernel be read in one run.
     few_channels = p.in_channels < vector
-    wants_copy = few_channels and any(p.padding) and algorithm != "winograd"
+    wants_copy = few_channels and any(p.padding) and kernel in ("direct", "im2col")
     in_place = case.layout == "nhwc" and case.dtype == "float32" and not wants_copy
-    blocks = _blocks(case, tiles, int(params["block_rows"]), tile_m, in_place)
+    multiple = 1 if kernel == "sliding" else tile_m
+    blocks = _blocks(case, grid, int(params["block_rows"]), multiple, in_place)
     pitch = p.in_channels if few_channels else _odd_lines(p.in_channels)
-    dense = few_channels and (p.dilation_w == 1 if in_place else p.dilation_w == blocks.column_step)
+    dense = few_channels and p.dilation_w == (1 if in_place else blocks.column_step)
     run_taps = p.kernel_w if dense else 1
-
-    segments, segment_depth = p.taps, p.group_in
-    if algorithm == "winograd":
-        segments = 1
-    elif p.groups == 1:
-        segments = 1 if algorithm == "im2col" else p.taps // run_taps
-        segment_depth = p.depth // segments
-    depth_block = max(int(params["depth_block"]), segment_depth if lanewise else 1)
-    chunk = even_block(segment_depth, depth_block)
-
-    units = blocks.block_units
-    matrix_pitch = _odd_lines(p.in_channels * (p.taps if algorithm == "im2col" else 1))
-    sums_pitch, product_pitch = _odd_lines(units * panel), _odd_lines(units * matrix_pitch)
-    winograd = algorithm == "winograd"
-    band = tiles.rows.tile * tiles.columns.tile * min(units, tiles.columns.count) * panel
-    floats = (
-        sums_pitch * (tiles.products if winograd else 1) + vector * panel,
-        0 if in_place else (blocks.rows * blocks.columns + vector + 1) * pitch + vector + panel,
-        0 if algorithm == "direct" else product_pitch * (tiles.products if winograd else 1) + panel,
-        band + vector * panel if winograd and case.layout == "nchw" else 0,
-    )
-    window_at, matrix_at, band_at, worker_floats = accumulate(round_up(n, _LINE) for n in floats)
+    window = 0 if in_place else (blocks.rows * blocks.columns + vector + 1) * pitch
+    scratch = _scratch(kernel, case, grid, blocks.block_units, panel, window)
 
     panel_pitch = tiles.products * p.group_in
     packing = Packing(case, tiles, 1 if lanewise else p.groups, panel, p.group_in, panel_pitch)
     known = {
-        **defines.grid(case, tiles, vector),
-        **(defines.data_transforms(tiles) if winograd else {}),
+        **defines.grid(case, grid, vector),
+        **(defines.data_transforms(tiles) if tiles.is_winograd else {}),
+        **_depth(kernel, p, run_taps, max(int(params["depth_block"]), lanewise * p.group_in)),
+        **scratch,
         "WORKERS": workers,
         "STRIP_UNITS": blocks.strip_units,
-        "BLOCK_UNITS": units,
+        "BLOCK_UNITS": blocks.block_units,
         "PANEL_GROUPS": packing.groups,
         "LANEWISE": lanewise,
         "TILE_M": tile_m,
         "TILE_VECTORS": panel // vector,
-        "SEGMENTS": segments,
-        "SEGMENT_DEPTH": segment_depth,
-        "CHUNK_DEPTH": chunk,
-        "PASS_CHUNKS": even_block(segments * ceil_div(segment_depth, chunk), depth_block // chunk),
         "PREFETCHES": packing.buffer.size_bytes > 2**18,
+        "FETCHES_AHEAD": in_place and 4 * p.out_pixels * (p.in_channels + p.out_channels) > 2**24,
         "IN_PLACE": in_place,
         "IMAGE_ROWS": blocks.image_rows,
         "ROW_STEP": blocks.row_step,
@@ -156,21 +183,16 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
         "WINDOW_COLUMNS": blocks.columns,
         "PIXEL_PITCH": pitch,
         "RUN_TAPS": run_taps,
-        "MATRIX_PITCH": matrix_pitch,
-        "PRODUCT_PITCH": product_pitch,
-        "SUMS_PITCH": sums_pitch,
-        "WINDOW_AT": window_at,
-        "MATRIX_AT": matrix_at,
-        "BAND_AT": band_at,
-        "WORKER_FLOATS": worker_floats,
+        "STEP_TAPS": step_taps(p),
+        "TAP_STRIDE": grid.columns.stride,
     }
     buffers = {
         "packed": packing.buffer,
-        "scratch": Buffer(4 * workers * worker_floats),
+        "scratch": Buffer(4 * workers * scratch["WORKER_FLOATS"]),
         "zeros": Buffer(4 * (p.in_channels + panel), "state"),
         "counters": Buffer(4 * _LINE * (workers + 1), "state"),
     }
     arguments = "input", "packed", "bias", "output", "scratch", "zeros", "counters"
-    program = Program(f"cpu/{algorithm}.cl", known)
+    program = Program(f"cpu/{kernel}.cl", known)
     launch = Launch("fused", program, "convolve", arguments, (workers,), 1)
     return Plan(buffers, (packing.launch(vector, 1),), (launch,), tiles.flops(p))

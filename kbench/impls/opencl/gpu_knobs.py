@@ -1,7 +1,6 @@
 """The portable GPU kernels' knobs: their defaults, by a small model, and their candidates."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from itertools import product as combinations
 from math import hypot
 
@@ -65,9 +64,8 @@ def _cycles(product: Product, s: Shape, split: int) -> float:
     return busy + (split > 1) * (8450 + 0.22 * outputs)
 
 
-@lru_cache(maxsize=256)
-def _tiled(algorithm: str, product: Product, pins: frozenset[tuple[str, KnobValue]]) -> Params:
-    device, p, pinned = device_of(product.case), product.case.problem, dict(pins)
+def _tiled(algorithm: str, product: Product, pinned: Params) -> Params:
+    device, p = device_of(product.case), product.case.problem
     sliding = slides(algorithm, p)
     one_of(pinned, "items_m", range(1, 257))
     one_of(pinned, "items_n", range(1, 257))
@@ -138,7 +136,7 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     product = product_of(case, params)
     if narrow:
         return {**params, **_narrow(product, pinned)}
-    return {**params, **_tiled(algorithm, product, frozenset(pinned.items()))}
+    return {**params, **_tiled(algorithm, product, pinned)}
 
 
 def candidates(algorithm: str, case: Case) -> Mapping[str, Sequence[KnobValue]]:

@@ -1,12 +1,11 @@
 """The tensor-core kernels' knobs: their candidates, and their defaults by a model of the time."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 from itertools import product as combinations
 
 from kbench.arithmetic import ceil_div, soft_max
 from kbench.errors import Unsupported
-from kbench.impls.base import KnobValue, Params
+from kbench.impls.base import Params
 from kbench.impls.knobs import one_of
 from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.defines import is_pointwise
@@ -95,16 +94,11 @@ def _shapes(product: Product, instruction: str, pinned: Params) -> Iterator[Shap
                 break
 
 
-@lru_cache(maxsize=256)
-def _best(product: Product, instruction: str, pinned: frozenset[tuple[str, KnobValue]]) -> Shape:
-    shapes, narrow = list(_shapes(product, instruction, dict(pinned))), _narrow_loads(product)
-    if not shapes:
-        raise Unsupported("the tile does not fit the registers, the local memory or the depth")
-    return min(shapes, key=lambda shape: _cycles(shape, narrow))
-
-
 def choose(product: Product, instruction: str, pinned: Params) -> Params:
     for knob, values in VALUES.items():
         one_of(pinned, knob, range(1, 33) if knob == "split" else values)
-    best = _best(product, instruction, frozenset(pinned.items()))
+    shapes, narrow = list(_shapes(product, instruction, pinned)), _narrow_loads(product)
+    if not shapes:
+        raise Unsupported("the tile does not fit the registers, the local memory or the depth")
+    best = min(shapes, key=lambda shape: _cycles(shape, narrow))
     return {knob: getattr(best, knob) for knob in KNOBS}
