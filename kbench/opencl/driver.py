@@ -5,7 +5,6 @@ A broken driver can abort the process, so callers try this in a subprocess first
 
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -27,6 +26,7 @@ class Connection:
 
 
 _loaded: dict[Device, Any] = {}
+_inline: list[Any] = []
 _pocl_threads: int | None = None
 
 
@@ -39,14 +39,22 @@ def devices(threads: int | None = None, libraries: Sequence[str] = ()) -> dict[D
     if not _loaded:
         _pocl_threads = threads or host.default_threads()
         for platform in _platforms(libraries):
-            by_pocl = platform.name == pocl.PLATFORM
-            with pocl.pinned_threads(_pocl_threads) if by_pocl else nullcontext():
-                handles = platform.get_devices()
+            on_pocl = platform.name == pocl.PLATFORM
+            handles = _pocl_devices(platform, _pocl_threads) if on_pocl else platform.get_devices()
             for ordinal, handle in enumerate(handles):
-                if by_pocl:
-                    pocl.name_unknown_cpu(handle)
                 _loaded.setdefault(_describe(handle, ordinal), handle)
     return _loaded
+
+
+def _pocl_devices(platform: Any, threads: int) -> list[Any]:
+    """The inline device is set aside: it is the same processor, and no choice for users."""
+    pocl.add_inline_device(platform)
+    with pocl.pinned_threads(threads):
+        handles = platform.get_devices()
+    for handle in handles:
+        pocl.name_unknown_cpu(handle)
+    _inline.extend(filter(pocl.is_inline, handles))
+    return [handle for handle in handles if handle not in _inline] or handles
 
 
 def _platforms(libraries: Sequence[str]) -> list[Any]:
@@ -64,7 +72,8 @@ def _platforms(libraries: Sequence[str]) -> list[Any]:
 
 
 @cache
-def connect(device: Device, threads: int | None = None) -> Connection:
+def connect(device: Device, threads: int | None = None, alone: bool = False) -> Connection:
+    """`alone` says that each launch will be one work-item, which needs no other thread."""
     import pyopencl as cl
 
     wanted = (device.name, device.driver, device.ordinal)
@@ -76,6 +85,8 @@ def connect(device: Device, threads: int | None = None) -> Connection:
         )
     for present, handle in found.items():
         if (present.name, present.driver, present.ordinal) == wanted:
+            if alone and on_pocl_threads and _inline:
+                handle = _inline[0]
             context = cl.Context([handle])
             timed = cl.command_queue_properties.PROFILING_ENABLE if device.kind == "gpu" else 0
             return Connection(device, handle, context, cl.CommandQueue(context, properties=timed))

@@ -24,10 +24,10 @@ Enqueue = Callable[[], Any]  #: queues one command, and gives its event
 class Executor:
     """Launches on a target's device, over one set of buffers."""
 
-    def __init__(self, target: Target, sizes: Mapping[str, int]) -> None:
+    def __init__(self, target: Target, sizes: Mapping[str, int], *, alone: bool = False) -> None:
         assert target.device is not None
         self._target = target
-        self.connection = driver.connect(target.device, target.threads)
+        self.connection = driver.connect(target.device, target.threads, alone)
         self.memory = Memory(self.connection, sizes)
         self._polls = not target.on_gpu and hasattr(os, "sched_yield")
 
@@ -87,7 +87,7 @@ class PlanConvolution(Convolution):
         self._case, self._plan = case, plan
         self.workspace_bytes, self.executed_flops = plan.workspace_bytes, plan.executed_flops
         self.unit, self.has_device_clock = plan.unit, case.target.on_gpu
-        self.executor = Executor(case.target, plan.sizes(case))
+        self.executor = Executor(case.target, plan.sizes(case), alone=plan.runs_alone)
         self._memory = self.executor.memory
         self._memory.write("weights", w)
         if bias is not None:

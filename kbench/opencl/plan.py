@@ -56,6 +56,11 @@ class Plan:
         return sum(size for size, role in self.buffers.values() if role != "weights")
 
     @property
+    def runs_alone(self) -> bool:
+        """Whether a run is one launch of one work-item."""
+        return [(launch.groups, launch.group_size) for launch in self.launches] == [((1,), 1)]
+
+    @property
     def programs(self) -> list[Program]:
         return [launch.program for launch in (*self.weight_launches, *self.launches)]
 

@@ -21,6 +21,20 @@ _LLVM_CPUS = (("avx512vl", b"skx"), ("avx2", b"haswell"))
 _UNKNOWN_CPU = b"generic\0"
 
 
+def add_inline_device(platform: Any) -> None:
+    """Ask for PoCL's device that runs kernels in the calling thread, at a tenth of a launch's cost.
+
+    The setting also hides any device that it does not name, so it is made only for the version
+    whose devices are known.
+    """
+    if " 3." in platform.version.partition("PoCL")[2]:
+        os.environ.setdefault("POCL_DEVICES", "basic pthread")
+
+
+def is_inline(handle: Any) -> bool:
+    return bool(handle.name.startswith("basic-"))
+
+
 @contextmanager
 def pinned_threads(threads: int) -> Iterator[None]:
     """Have PoCL start so many threads inside the block, and pin each to its own allowed CPU.

@@ -1,4 +1,7 @@
 // Storing finished values, which arrive as vectors of channels, in the output's layout.
+//
+// Defines: STREAMS_OUTPUT, 1 if the output is NHWC in whole cache lines and too large for the caches,
+// so that it is best written past them. The atomics of tasks.cl order such stores.
 
 #include "cpu/tasks.cl"
 
@@ -6,7 +9,9 @@
 INLINE void store_channels(vec values, int count, global stored *output, int image, int pixel,
                            int channel)
 {
-#if NHWC
+#if STREAMS_OUTPUT
+    STREAM(values, output + output_index(image, pixel, channel));
+#elif NHWC
     store_first(values, count, output + output_index(image, pixel, channel));
 #elif PACKED && LANES <= VECTOR_WIDTH && PANEL_GROUP_OUT % LANES == 0
     const union {

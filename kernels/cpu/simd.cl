@@ -11,8 +11,10 @@
 // OpenCL's own prefetch() does nothing on PoCL.
 #if defined(__x86_64__) || defined(__aarch64__)
 #define PREFETCH(address) __builtin_prefetch((const void *)(ulong)(address), 0, 2)
+#define STREAM(value, address) __builtin_nontemporal_store(value, (global vec *)(address))
 #else
 #define PREFETCH(address)
+#define STREAM store
 #endif
 
 typedef float2 __attribute__((aligned(4))) loose2;
@@ -55,6 +57,18 @@ INLINE void store_first(vec value, int count, global stored *to)
     PEEL(two, value, 2)
 #endif
     if (count & 1) STORE_ONE(two.x, to);
+}
+
+INLINE float sum_of_lanes(vec value)
+{
+#if VECTOR_WIDTH == 16
+    const float4 four = (value.lo + value.hi).lo + (value.lo + value.hi).hi;
+#elif VECTOR_WIDTH == 8
+    const float4 four = value.lo + value.hi;
+#else
+    const float4 four = value;
+#endif
+    return (four.lo + four.hi).x + (four.lo + four.hi).y;
 }
 
 // In each lane, channel `index` of that lane's group.

@@ -4,6 +4,9 @@
 // copies the rectangle that it reads, padding included, into a window in the worker's scratch:
 // [row][WINDOW_COLUMNS][PIXEL_PITCH], keeping every ROW_STEP-th row and COLUMN_STEP-th column.
 // Rows are numbered through the whole batch, IMAGE_ROWS to an image, so a block can span images.
+//
+// If FOLD_H and FOLD_W are defined, the problem is a folded one (see kbench/winograd/folding.py), and
+// the SOURCE_* defines describe the real input.
 
 #include "cpu/tasks.cl"
 
@@ -56,7 +59,18 @@ INLINE global const float *pixel_at(Window window, Origin origin, int i, int j)
 INLINE void copy_pixels(global const stored *input, int image, int pixel, int count, int channel,
                         global float *to)
 {
-#if NCHW
+#ifdef FOLD_H
+    for (int x = pixel % WIDTH, y = pixel / WIDTH; count > 0; count--, x++, to += PIXEL_PITCH) {
+        if (channel > 0) return;  // the first call copies all channels
+        UNROLL for (int i = 0; i < IN_CHANNELS; i++) {
+            const uint source_y = y * FOLD_H + i / SOURCE_CHANNELS / FOLD_W - SOURCE_TOP;
+            const uint source_x = x * FOLD_W + i / SOURCE_CHANNELS % FOLD_W - SOURCE_LEFT;
+            const int index = element_index(image, source_y * SOURCE_WIDTH + source_x, i % SOURCE_CHANNELS,
+                                            SOURCE_HEIGHT * SOURCE_WIDTH, SOURCE_CHANNELS, LANES);
+            to[i] = source_y < SOURCE_HEIGHT && source_x < SOURCE_WIDTH ? LOAD_ONE(input + index) : 0.0f;
+        }
+    }
+#elif NCHW
     const int per_load = CEIL_DIV(VECTOR_WIDTH, COLUMN_STEP);
     global const stored *from = input + input_index(image, pixel, channel);
     for (int done = 0; done < count; done += per_load) {

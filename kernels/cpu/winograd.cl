@@ -77,7 +77,7 @@ INLINE void finish_block(global const float *sums, Task task, global const store
 INLINE void fetch_ahead(Task task, uint product, global const stored *input, global stored *output)
 {
     const uint rows = task.count * TILE_H;
-    for (uint row = product * rows / PRODUCTS; row < (product + 1) * rows / PRODUCTS; row++) {
+    for (uint row = product * rows / PRODUCTS; !STREAMS_OUTPUT && row < (product + 1) * rows / PRODUCTS; row++) {
         const Unit tile = unit_at(task.first + row / TILE_H);
         const int pixel = (tile.out_y + row % TILE_H * INTERLEAVE_H) * OUT_WIDTH + tile.out_x;
         UNROLL for (int j = 0; j < TILE_W; j++)

@@ -61,7 +61,7 @@ class PlannedImplementation(Implementation):
 
         if case.target.on_gpu:
             for program in self.plan(case, params).programs:
-                compiler.build(driver.connect(device_of(case), case.target.threads), program)
+                compiler.build(driver.connect(device_of(case), case.target.threads, False), program)
             return
         # PoCL does most of its compiling at a kernel's first launch.
         w = np.zeros(case.problem.weights_shape, case.dtype)

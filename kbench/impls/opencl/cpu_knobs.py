@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from kbench.arithmetic import ceil_div, even_block, round_up
 from kbench.errors import Unsupported
@@ -9,9 +10,10 @@ from kbench.impls.base import Case, KnobValue, Params
 from kbench.impls.knobs import one_of
 from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.cpu_model import Cut, Model
-from kbench.impls.opencl.cpu_plan import kernel_for, step_taps
+from kbench.impls.opencl.cpu_plan import is_lanewise, kernel_for, step_taps
 from kbench.winograd import choice
 from kbench.winograd.choice import Tiles, tiles_of
+from kbench.winograd.folding import can_fold, folded
 
 KNOBS = {
     "vector_width": "cpu: floats in a vector",
@@ -19,7 +21,11 @@ KNOBS = {
     "register_vectors": "cpu: vectors of output channels in the register tile",
     "block_rows": "cpu: pixels or tiles that a thread takes through the weights at a time",
     "depth_block": "cpu: depth of one pass over a block",
+    "workers": "cpu: threads that take part; a very small layer is quickest on one",
 }
+FOLD_KNOB = {"fold": "cpu: 1 to fold the stride into the channels, where these are few"}
+#: About what it costs to wake other threads and wait for them, in cycles.
+_LAUNCH_CYCLES = 50_000
 
 
 def _native_width(case: Case) -> int:
@@ -37,8 +43,8 @@ def _cuts(model: Model, pinned: Params) -> Iterator[Cut]:
         return [int(pinned[knob])] if knob in pinned else sorted(set(free))
 
     units = model.units
-    for vectors in values("register_vectors", *range(1, 6)):
-        most = max(1, min((_registers(model.width) - 1) // vectors - 1, 14, units))
+    for vectors in values("register_vectors", *range(1, 5 + (model.channels <= 5 * model.width))):
+        most = max(1, min((_registers(model.width) - 1) // vectors - 1, 14, units, 12 * vectors))
         for rows in values("register_rows", most, most - 1 or 1, even_block(units, most)):
             if (rows + 1) * vectors > 32:
                 continue
@@ -65,7 +71,14 @@ def _sliding(case: Case, width: int, pinned: Params) -> Params:
     in_cache = 2**15 // (run * p.in_channels * p.stride_h * p.stride_w)
     block = max(1, min(in_cache, runs // (4 * case.target.threads)))
     values = width, run, vectors, pinned.get("block_rows", block), pinned.get("depth_block", 512)
-    return dict(zip(KNOBS, values, strict=True))
+    return dict(zip(KNOBS, (*values, case.target.threads), strict=True))
+
+
+def _workers(case: Case, width: int) -> int:
+    p, threads = case.problem, case.target.threads
+    channels = p.out_channels if is_lanewise(p, width) else p.groups * round_up(p.group_out, width)
+    cycles = p.out_pixels * channels * p.depth / (2 * width) + 2.5 * p.elements / width
+    return 1 if cycles * (1 - 1 / threads) < _LAUNCH_CYCLES else threads
 
 
 def choose(algorithm: str, case: Case, pinned: Params) -> Params:
@@ -76,6 +89,15 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     one_of(pinned, "block_rows", range(1, 4097))
     one_of(pinned, "depth_block", range(1, 2**16 + 1))
     width = int(pinned.get("vector_width", _native_width(case)))
+    one_of(pinned, "workers", range(1, case.target.threads + 1))
+    workers = int(pinned.get("workers", _workers(case, width)))
+    case = replace(case, target=replace(case.target, threads=workers))
+    sizes: dict[str, KnobValue] = {}
+    if algorithm == "winograd":
+        one_of(pinned, "fold", (0, 1) if can_fold(p) else (0,))
+        sizes["fold"] = pinned.get("fold", int(can_fold(p) and p.in_channels <= 4))
+        if sizes["fold"]:
+            case = replace(case, problem=(p := folded(p)))
     kernel = kernel_for(algorithm, p, width)
     if kernel == "sliding":
         return _sliding(case, width, pinned)
@@ -84,18 +106,25 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     def best(tiles: Tiles) -> tuple[float, Cut]:
         return _best_cut(Model(kernel, case, tiles, width, depth_block), pinned)
 
-    sizes: Params = {}
     if algorithm == "winograd":
         error = choice.float32_error(p.group_in, even_block(p.group_in, depth_block))
-        sizes = choice.choose(case, pinned, lambda tiles: best(tiles)[0], error)
+        sizes |= choice.choose(case, pinned, lambda tiles: best(tiles)[0], error)
     cut = best(tiles_of(p, sizes))[1]
-    return {**sizes, "vector_width": width, **cut._asdict(), "depth_block": depth_block}
+    return {
+        **sizes,
+        "vector_width": width,
+        **cut._asdict(),
+        "depth_block": depth_block,
+        "workers": workers,
+    }
 
 
 def candidates(algorithm: str, case: Case) -> Mapping[str, Sequence[KnobValue]]:
     p, width = case.problem, _native_width(case)
     depth = p.group_in if algorithm == "winograd" else p.depth
     return {
+        **({"fold": (0, 1)} if algorithm == "winograd" and can_fold(p) else {}),
+        "workers": sorted({1 if p.flops < 2**25 else case.target.threads, case.target.threads}),
         "vector_width": sorted({width, max(4, width // 2)}),
         "register_rows": (3, 4, 5, 6, 7, 8, 9, 12, 14),
         "register_vectors": [n for n in range(1, 6) if (n - 1) * width < p.out_channels],

@@ -52,7 +52,9 @@ class Model:
         """One register tile through the whole depth."""
         limits = rows * vectors / 2, 0.58 * (rows + vectors), 4, 4 * vectors * self.width / _OWN
         step = sum(limit**6 for limit in limits) ** (1 / 6)
-        return float(self.depth * step + 1.6 * self.passes * rows * vectors + self.segments * rows / 2)
+        return float(
+            self.depth * step + 1.6 * self.passes * rows * vectors + self.segments * rows / 2
+        )
 
     def cycles(self, cut: Cut) -> float:
         tile_m, vectors, block = cut

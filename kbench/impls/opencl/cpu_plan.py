@@ -1,16 +1,18 @@
 """The plan for the kernels in kernels/cpu: blocks, the window, and each worker's scratch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from math import gcd
 
-from kbench.arithmetic import ceil_div, even_block, largest_divisor, round_up
+from kbench.arithmetic import ceil_div, even_block, round_up
 from kbench.impls.base import Case, Params
 from kbench.impls.opencl import defines
+from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.packing import Packing
 from kbench.opencl.plan import Buffer, Defines, Launch, Plan, Program
 from kbench.problem import Problem
 from kbench.winograd.choice import Tiles, tiles_of
+from kbench.winograd.folding import folded
 from kbench.winograd.tiling import Tiling
 
 _LINE = 16  #: floats in a cache line
@@ -95,14 +97,17 @@ def _blocks(case: Case, tiles: Tiles, units: int, multiple: int, in_place: bool)
 
 def kernel_for(algorithm: str, p: Problem, vector_width: int) -> str:
     """The file of kernels/cpu that runs an algorithm on this layer."""
-    if p.taps == 1:
-        return "direct"  # for im2col too: the window is the patch matrix already
-    return "sliding" if algorithm == "direct" and is_lanewise(p, vector_width) else algorithm
+    if algorithm == "im2col" and p.taps == 1:
+        algorithm = "direct"  # the window is the patch matrix already
+    few_outputs = p.groups == 1 and 2 * p.out_channels <= vector_width <= p.in_channels
+    few_outputs &= p.in_channels % vector_width == 0
+    slides = few_outputs or is_lanewise(p, vector_width)
+    return "sliding" if algorithm == "direct" and slides else algorithm
 
 
 def step_taps(p: Problem) -> int:
     """For sliding.cl."""
-    return largest_divisor(p.kernel_w, 7)
+    return even_block(p.kernel_w, 8)
 
 
 def _depth(kernel: str, p: Problem, run_taps: int, depth_block: int) -> Defines:
@@ -120,7 +125,9 @@ def _depth(kernel: str, p: Problem, run_taps: int, depth_block: int) -> Defines:
     }
 
 
-def _scratch(kernel: str, case: Case, grid: Tiles, units: int, panel: int, window: int) -> dict[str, int]:
+def _scratch(
+    kernel: str, case: Case, grid: Tiles, units: int, panel: int, window: int
+) -> dict[str, int]:
     """Where things lie in a worker's scratch. Each part has room for a vector's overshoot."""
     slices = grid.products if kernel == "winograd" else 1
     matrix_pitch = _odd_lines(case.problem.in_channels * (grid.products // slices))
@@ -142,7 +149,9 @@ def _scratch(kernel: str, case: Case, grid: Tiles, units: int, panel: int, windo
 
 
 def plan(algorithm: str, case: Case, params: Params) -> Plan:
-    p, tiles, workers = case.problem, tiles_of(case.problem, params), case.target.threads
+    source = case.problem if params.get("fold") else None
+    case = replace(case, problem=folded(source)) if source else case
+    p, tiles, workers = case.problem, tiles_of(case.problem, params), int(params["workers"])
     vector, tile_m = int(params["vector_width"]), int(params["register_rows"])
     panel = vector * int(params["register_vectors"])
     kernel, lanewise = kernel_for(algorithm, p, vector), is_lanewise(p, vector)
@@ -151,7 +160,7 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
     # With few channels, a padded copy pays: it lets a whole row of the kernel be read in one run.
     few_channels = p.in_channels < vector
     wants_copy = few_channels and any(p.padding) and kernel in ("direct", "im2col")
-    in_place = case.layout == "nhwc" and case.dtype == "float32" and not wants_copy
+    in_place = case.layout == "nhwc" and case.dtype == "float32" and not (wants_copy or source)
     multiple = 1 if kernel == "sliding" else tile_m
     blocks = _blocks(case, grid, int(params["block_rows"]), multiple, in_place)
     pitch = p.in_channels if few_channels else _odd_lines(p.in_channels)
@@ -161,11 +170,20 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
     scratch = _scratch(kernel, case, grid, blocks.block_units, panel, window)
 
     panel_pitch = tiles.products * p.group_in
-    packing = Packing(case, tiles, 1 if lanewise else p.groups, panel, p.group_in, panel_pitch)
+    width = 1 if kernel == "sliding" and not lanewise else panel
+    packing = Packing(
+        case, tiles, 1 if lanewise else p.groups, width, p.group_in, panel_pitch, source
+    )
+    output_bytes = 4 * p.out_pixels * p.out_channels
+    aligned = case.layout == "nhwc" and p.out_channels // packing.groups % _LINE == 0
+    streams = (
+        aligned and case.dtype == "float32" and output_bytes > 0.7 * device_of(case).cache_bytes
+    )
     known = {
         **defines.grid(case, grid, vector),
         **(defines.data_transforms(tiles) if tiles.is_winograd else {}),
         **_depth(kernel, p, run_taps, max(int(params["depth_block"]), lanewise * p.group_in)),
+        **(defines.folding(source) if source else {}),
         **scratch,
         "WORKERS": workers,
         "STRIP_UNITS": blocks.strip_units,
@@ -176,6 +194,7 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
         "TILE_VECTORS": panel // vector,
         "PREFETCHES": packing.buffer.size_bytes > 2**18,
         "FETCHES_AHEAD": in_place and 4 * p.out_pixels * (p.in_channels + p.out_channels) > 2**24,
+        "STREAMS_OUTPUT": streams,
         "IN_PLACE": in_place,
         "IMAGE_ROWS": blocks.image_rows,
         "ROW_STEP": blocks.row_step,
@@ -195,4 +214,4 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
     arguments = "input", "packed", "bias", "output", "scratch", "zeros", "counters"
     program = Program(f"cpu/{kernel}.cl", known)
     launch = Launch("fused", program, "convolve", arguments, (workers,), 1)
-    return Plan(buffers, (packing.launch(vector, 1),), (launch,), tiles.flops(p))
+    return Plan(buffers, (packing.launch(min(vector, width), 1),), (launch,), tiles.flops(p))

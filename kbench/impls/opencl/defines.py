@@ -81,5 +81,20 @@ def weight_transforms(tiles: Tiles) -> Defines:
     return defines
 
 
+def folding(source: Problem) -> Defines:
+    """For window.cl and weights.cl, when the problem is the folded form of `source`."""
+    return {
+        "FOLD_H": source.stride_h,
+        "FOLD_W": source.stride_w,
+        "SOURCE_CHANNELS": source.in_channels,
+        "SOURCE_HEIGHT": source.height,
+        "SOURCE_WIDTH": source.width,
+        "SOURCE_TOP": source.pad_top,
+        "SOURCE_LEFT": source.pad_left,
+        "SOURCE_KERNEL_H": source.kernel_h,
+        "SOURCE_KERNEL_W": source.kernel_w,
+    }
+
+
 def _entries(matrix: Matrix) -> tuple[float, ...]:
     return tuple(float(entry) for row in matrix for entry in row)

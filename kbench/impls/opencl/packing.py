@@ -6,6 +6,7 @@ from kbench.arithmetic import ceil_div
 from kbench.impls.base import Case
 from kbench.impls.opencl import defines
 from kbench.opencl.plan import Buffer, Launch, Program
+from kbench.problem import Problem
 from kbench.winograd.choice import Tiles
 
 
@@ -17,6 +18,7 @@ class Packing:
     width: int  #: output channels of a panel
     slice_pitch: int
     panel_pitch: int
+    source: Problem | None = None  #: the real layer, if the case is its folded form
 
     @property
     def panels(self) -> int:
@@ -31,7 +33,10 @@ class Packing:
         known = defines.storage(self.case, vector_width)
         if self.tiles.is_winograd:
             known = {**known, **defines.weight_transforms(self.tiles)}
-        sizes = p.group_in, p.out_channels // self.groups, p.taps, self.case.layout == "nhwc"
+        if self.source:
+            known = {**known, **defines.folding(self.source)}
+        taps = (self.source or p).taps
+        sizes = p.group_in, p.out_channels // self.groups, taps, self.case.layout == "nhwc"
         return Launch(
             "weights",
             Program("shared/weights.cl", known),

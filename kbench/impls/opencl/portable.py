@@ -52,4 +52,4 @@ class Im2col(Portable):
 
 class Winograd(Portable):
     algorithm = "winograd"
-    knobs: ClassVar[Mapping[str, str]] = {**choice.KNOBS, **Portable.knobs}
+    knobs: ClassVar[Mapping[str, str]] = {**choice.KNOBS, **cpu_knobs.FOLD_KNOB, **Portable.knobs}
