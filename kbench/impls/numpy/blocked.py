@@ -242,8 +242,8 @@ class NumpyImplementation(Implementation):
         return ", ".join((f"numpy {np.__version__}", *list(libraries)[:1]))
 
 
-def blocking(case: Case, floats_per_pixel: float, least_pixels: int) -> Params:
-    """Blocks whose scratch stays in cache, unless that would starve the GEMM of rows."""
-    pixels = max(least_pixels, int(2**18 / floats_per_pixel))
-    shared_out = case.problem.out_pixels >= case.target.threads * pixels
+def blocking(case: Case, floats_per_pixel: float, least: int, most: int = 2**14) -> Params:
+    """Blocks of pixels whose scratch stays in cache, unless that would starve the GEMM of rows."""
+    pixels = max(least, min(int(2**19 / floats_per_pixel), most))
+    shared_out = case.problem.out_pixels > (case.target.threads - 0.5) * pixels
     return {"block_pixels": pixels, "threading": "blocks" if shared_out else "blas"}

@@ -12,8 +12,8 @@ from math import prod
 import numpy as np
 
 from kbench.impls.base import Case, Params
-from kbench.impls.numpy.blocked import Blocked, Box, NumpyImplementation, Step, blocking
-from kbench.impls.numpy.im2col import Im2colConvolution
+from kbench.impls.numpy.blocked import Blocked, Box, Step, blocking
+from kbench.impls.numpy.im2col import Im2col, Im2colConvolution
 from kbench.layouts import Array
 
 
@@ -56,15 +56,16 @@ class DirectConvolution(Blocked):
         yield from self.finish(box, sums[:, :height, :width])
 
 
-class Direct(NumpyImplementation):
-    convolution = DirectConvolution
+class Direct(Im2col):
+    """With a single tap, the two algorithms are the same."""
 
     def defaults(self, case: Case, pinned: Params) -> Params:
         p = case.problem
+        if p.taps == 1:
+            return super().defaults(case, pinned)
         floats = p.in_channels * p.stride_h * p.stride_w + 2 * p.out_channels
         return blocking(case, floats, min(p.group_out * 2, 512))
 
     def prepare(self, case: Case, params: Params, w: Array, bias: Array | None) -> Blocked:
-        """With a single tap, the two algorithms are the same."""
         convolution = Im2colConvolution if case.problem.taps == 1 else DirectConvolution
         return convolution(case, params, w, bias).plan()

@@ -56,4 +56,6 @@ class Im2col(NumpyImplementation):
 
     def defaults(self, case: Case, pinned: Params) -> Params:
         p = case.problem
+        if p.taps == 1:  # there is no patch matrix to keep in cache
+            return {"block_pixels": 2**13, "threading": "blas"}
         return blocking(case, p.taps * p.in_channels + p.out_channels, min(p.group_out * 2, 512))

@@ -13,6 +13,8 @@ from kbench.impls.numpy.blocked import Blocked, Box, NumpyImplementation, Step, 
 from kbench.layouts import Array
 from kbench.winograd import choice
 
+_SMALL_PRODUCT = 10**6
+
 
 class WinogradConvolution(Blocked):
     def __init__(self, case: Case, params: Params, w: Array, bias: Array | None) -> None:
@@ -103,8 +105,12 @@ class Winograd(NumpyImplementation):
         sizes = choice.choose(case, pinned, cost, choice.float32_error(p.group_in))
         tiles = choice.tiles_of(p, sizes)
         outputs = tiles.rows.tile * tiles.columns.tile
-        floats = 3 * tiles.products / outputs * (p.in_channels + p.out_channels)
-        return {**sizes, **blocking(case, floats, outputs * min(p.group_out // 2, 128))}
+        floats = 2 * tiles.products / outputs * (p.in_channels + p.out_channels)
+        # OpenBLAS multiplies small matrices where they lie, and packs the operands of larger ones.
+        unpacked = _SMALL_PRODUCT // (p.group_in * p.group_out)
+        if unpacked < 14:
+            return {**sizes, **blocking(case, floats, 128 * outputs)}
+        return {**sizes, **blocking(case, floats, 14 * outputs, unpacked * outputs)}
 
     def candidates(self, case: Case) -> Mapping[str, Sequence[KnobValue]]:
         return {**choice.candidates(case.problem), **super().candidates(case)}
