@@ -121,6 +121,9 @@ class Worker:
         self._output.close()
 
     def _open(self) -> None:
+        # OpenBLAS's idle threads spin for 2**n cycles, and the next rival must wait for them. This
+        # is still far longer than the gap between two samples.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "23")
         self.close()
         context = multiprocessing.get_context("spawn")  # drivers do not survive a fork
         self._pulse: pulse.Pulse = context.RawValue(pulse.Pulse)

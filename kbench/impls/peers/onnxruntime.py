@@ -59,6 +59,9 @@ class OnnxRuntimeConvolution(Convolution):
         options = ort.SessionOptions()
         options.intra_op_num_threads = case.target.threads
         options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_ENABLE_ALL
+        # Idle threads spin: for much longer than the gap between samples, but not so long that
+        # the next rival waits.
+        options.add_session_config_entry("session.intra_op.spin_duration_us", "3000")
         options.log_severity_level = 3
         w = np.ascontiguousarray(weights_to_oihw(w, case.layout))
         model = _model(case, w, bias)
