@@ -1,5 +1,6 @@
 """Facts about the machine that this process runs on."""
 
+import ctypes
 import math
 import os
 import platform
@@ -75,6 +76,14 @@ def available_memory_bytes() -> int:
                 files = re.findall(rf"^{cached} (\d+)$", _read(group / "memory.stat"), re.MULTILINE)
                 free.append(int(limit) - int(_read(group / use_file) or 0) + sum(map(int, files)))
     return max(0, min(free))
+
+
+def keep_freed_memory() -> None:
+    """Have glibc reuse large freed blocks, where it would unmap them and fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4
+        ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
+        ctypes.CDLL(None).mallopt(mmap_max, 0)
 
 
 def _cpu_info(key: str) -> str:

@@ -9,9 +9,10 @@ from statistics import median
 
 from threadpoolctl import threadpool_limits
 
+from kbench import host
 from kbench.errors import InputError, Unsupported
 from kbench.impls import registry
-from kbench.measure import pulse
+from kbench.measure import control, pulse
 from kbench.measure.evaluate import Overrun, TooLarge, Workload, evaluate
 from kbench.measure.idle import wait_until_idle
 from kbench.measure.job import Job
@@ -28,6 +29,7 @@ _workload = lru_cache(maxsize=1)(Workload)
 
 def hold(job: Job, target: Target) -> list[Row]:
     """A row for each entry, in order. An error that may have damaged the process is raised."""
+    host.keep_freed_memory()
     gc.disable()  # a collection would land in somebody's sample
     try:
         with threadpool_limits(target.threads, user_api="blas"):
@@ -77,7 +79,11 @@ class _Contest:
         def finished(index: int) -> bool:
             return index in self._rows or bool(timers[index].series.stopped)
 
+        controls: list[float] = []  # one for each round
         for index in turns(list(timers), finished):
+            if len(controls) == len(timers[index].series.blocks) and not self._target.on_gpu:
+                self._hand_cores_to("numpy")
+                controls.append(control.block_ms())
             with self._turn_of(index, "timing"):
                 timers[index].take_turn()
                 self._drop_if_hopeless(timers[index].series)
@@ -85,7 +91,7 @@ class _Contest:
             index, timer = timers.popitem()
             if index not in self._rows:
                 with self._turn_of(index, "timing"):
-                    self._conclude(index, timer)
+                    self._conclude(index, timer, controls[: len(timer.series.blocks)])
             with self._turn_of(index, "closing"):
                 timer.verified.conv.close()
             del timer
@@ -98,13 +104,18 @@ class _Contest:
             if min(series.blocks) > factor * min(map(median, timed)):
                 series.stopped = "slow"
 
-    def _conclude(self, index: int, timer: Timer) -> None:
+    def _conclude(self, index: int, timer: Timer, controls: list[float]) -> None:
         try:
             timer.verified.check()
         except Wrong as wrong:
             raise Wrong(f"right at first, but after timing {wrong}", wrong.rel_error) from None
-        figures = timer.figures()
+        figures = timer.figures() | {"control_ms": median(controls) if controls else None}
         self._rows[index] = self._job.row(self._job.entries[index], "ok", **figures)
+
+    def _hand_cores_to(self, library: str) -> None:
+        if library != self._last_library:
+            wait_until_idle()
+            self._last_library = library
 
     @contextmanager
     def _turn_of(self, index: int, phase: str) -> Iterator[None]:
@@ -112,9 +123,8 @@ class _Contest:
         job, entry = self._job, self._job.entries[index]
         # Each of a peer's sessions may have its own threads.
         library = f"peer {index}" if is_peer(entry.impl) else entry.impl.partition(".")[0]
-        if library != self._last_library and phase != "closing":
-            wait_until_idle()
-            self._last_library = library
+        if phase != "closing":
+            self._hand_cores_to(library)
         pulse.blame(index, phase)
         try:
             yield

@@ -28,6 +28,10 @@ IMPLEMENTATION_SPREAD = 0.007
 MAX_DRIFT = 0.04
 #: The drift allowed either way when no other implementation is there to show it.
 UNSEEN_DRIFT = 0.03
+#: Code does not follow the machine's speed exactly as the control does. By this much of the
+#: control's change may a single row differ from it, and the median of many.
+ROW_RESPONSE = 1.0
+POOL_RESPONSE = 0.4
 
 _Z95 = NormalDist().inv_cdf(0.975)
 _MAD_TO_SD = 1.4826
@@ -50,10 +54,14 @@ class Observation(NamedTuple):
     variant: str  #: with its layout, precision and pinned knobs
     change: float
     error: float
+    machine: float = 0.0  #: the control's change, which has been taken out of `change`
 
     @classmethod
-    def of(cls, impl: str, variant: str, old: Timing, new: Timing) -> "Observation":
-        return cls(impl, variant, math.log(new.ms / old.ms), math.hypot(old.error, new.error))
+    def of(
+        cls, impl: str, variant: str, old: Timing, new: Timing, machine: float = 0.0
+    ) -> "Observation":
+        change = math.log(new.ms / old.ms) - machine
+        return cls(impl, variant, change, math.hypot(old.error, new.error), machine)
 
 
 class Estimate(NamedTuple):
@@ -106,7 +114,7 @@ class Noise:
         tail = ROW_ALPHA / self._rows
         between = _quantile(tail, TAIL_DF) * self._spreads[seen.impl]
         margin = math.hypot(between, NormalDist().inv_cdf(1 - tail) * seen.error)
-        return self._estimate(seen.impl, seen.change, margin)
+        return self._estimate(seen.impl, seen.change, margin + ROW_RESPONSE * abs(seen.machine))
 
     def pool(self, rows: Sequence[Observation], pools: int) -> Estimate:
         """The median change of some rows of one implementation, as one of so many pools."""
@@ -116,6 +124,7 @@ class Noise:
         each = math.hypot(self._spreads[impl], median(seen.error for seen in rows))
         error = math.hypot(_MEDIAN_INEFFICIENCY * each / math.sqrt(count), IMPLEMENTATION_SPREAD)
         margin = _quantile(POOL_ALPHA / pools, TAIL_DF * count // 2) * error
+        margin += POOL_RESPONSE * median(abs(seen.machine) for seen in rows)
         return self._estimate(impl, median(seen.change for seen in rows), margin)
 
     def _estimate(self, impl: str, change: float, margin: float) -> Estimate:

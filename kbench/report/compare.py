@@ -66,6 +66,16 @@ def timing(row: Row) -> Timing:
     return Timing(ms, low, high)
 
 
+def _machine_change(old: Row, new: Row) -> float:
+    """How much slower one and the same machine was. Between machines, that is the result."""
+    same = all(getattr(old, name) == getattr(new, name) for name in ("device", "host", "threads"))
+    return (
+        math.log(new.control_ms / old.control_ms)
+        if same and old.control_ms and new.control_ms
+        else 0
+    )
+
+
 def compare(old: Sequence[Row], new: Sequence[Row], threshold: float) -> Comparison:
     """`threshold` is the least change that counts: 0.05 is 5%."""
     matching = match(old, new)
@@ -77,7 +87,10 @@ def compare(old: Sequence[Row], new: Sequence[Row], threshold: float) -> Compari
     both = [(a, b) for a, b in matching.pairs if a.status == b.status == "ok"]
     if not both:
         return Comparison(matching, [], [], None, threshold)
-    seen = [Observation.of(b.impl, variant(b), timing(a), timing(b)) for a, b in both]
+    seen = [
+        Observation.of(b.impl, variant(b), timing(a), timing(b), _machine_change(a, b))
+        for a, b in both
+    ]
     # Layers with the same problem may share one measurement, which is evidence only once.
     distinct = {
         (b.layer.problem, variant(b), a.ms, b.ms): observation

@@ -43,6 +43,8 @@ class Row:
     ms_low: float | None = None
     ms_high: float | None = None
     wall_ms: float | None = None
+    #: On a CPU, the time of a fixed matrix product in the same rounds: the machine's own speed.
+    control_ms: float | None = None
     samples: int | None = None
     #: Why sampling ended: `tight` (the interval was) or `time` (the limit was reached).
     stopped: str = ""

@@ -103,7 +103,9 @@ def choose(
 
     def error(tiles: Tiles) -> float:
         amplified = product_error * tiles.rows.amplification * tiles.columns.amplification
-        return hypot(amplified, HALF_ROUNDING if case.precision == "fp16" else 0)
+        expected = hypot(amplified, HALF_ROUNDING if case.precision == "fp16" else 0)
+        # The fewer the outputs, the further their error strays from its mean.
+        return expected * (1 + 3 / sqrt(problem.out_pixels * problem.out_channels))
 
     by_cost = sorted(options, key=lambda sizes: cost(options[sizes]))
     for share in (_DEFAULT_SHARE, _PINNED_SHARE):

@@ -1,13 +1,12 @@
 """oneDNN and cuDNN through PyTorch. Each tries its ways of making the call, and keeps the best."""
 
-import ctypes
-import platform
 from collections.abc import Callable
 from time import perf_counter
 from typing import Any
 
 import torch
 
+from kbench import host
 from kbench.errors import Unsupported
 from kbench.impls.base import Case, Convolution
 from kbench.layouts import Array, to_nchw, weights_to_oihw
@@ -62,18 +61,10 @@ class _TorchConvolution(Convolution):
             self.y.fill_(torch.nan)
 
 
-def _keep_freed_memory() -> None:
-    """torch allocates each output. Were glibc to unmap it each time, page faults would be timed."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_max = -1, -4
-        ctypes.CDLL(None).mallopt(trim_threshold, 2**30)
-        ctypes.CDLL(None).mallopt(mmap_max, 0)
-
-
 class OneDnn(_TorchConvolution):
     def __init__(self, case: Case, w: Array, bias: Array | None) -> None:
         torch.set_num_threads(case.target.threads)
-        _keep_freed_memory()
+        host.keep_freed_memory()  # torch allocates each output, and page faults would be timed
         super().__init__(case, w, bias, "cpu")
         self._geometry = self.padding, self.stride, self.dilation, case.problem.groups
         self._activation = {
