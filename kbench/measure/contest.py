@@ -20,7 +20,7 @@ from kbench.measure.sampling import Series, turns
 from kbench.measure.timing import Timer
 from kbench.measure.verify import Wrong
 from kbench.measure.worker import describe
-from kbench.results.row import Row, is_peer
+from kbench.results.row import Row
 from kbench.target import Target
 
 #: A search sends one problem many times in a row.
@@ -47,7 +47,6 @@ class _Contest:
         self._timers: dict[int, Timer] = {}
         self._rows: dict[int, Row] = {}
         self._params: dict[int, dict[str, int | str]] = {}
-        self._last_library = ""
 
     def rows(self) -> list[Row]:
         indices = range(len(self._job.entries))
@@ -82,7 +81,7 @@ class _Contest:
         controls: list[float] = []  # one for each round
         for index in turns(list(timers), finished):
             if len(controls) == len(timers[index].series.blocks) and not self._target.on_gpu:
-                self._hand_cores_to("numpy")
+                wait_until_idle()
                 controls.append(control.block_ms())
             with self._turn_of(index, "timing"):
                 timers[index].take_turn()
@@ -112,19 +111,12 @@ class _Contest:
         figures = timer.figures() | {"control_ms": median(controls) if controls else None}
         self._rows[index] = self._job.row(self._job.entries[index], "ok", **figures)
 
-    def _hand_cores_to(self, library: str) -> None:
-        if library != self._last_library:
-            wait_until_idle()
-            self._last_library = library
-
     @contextmanager
     def _turn_of(self, index: int, phase: str) -> Iterator[None]:
         """Give an entry the cores, and make whatever goes wrong its row."""
         job, entry = self._job, self._job.entries[index]
-        # Each of a peer's sessions may have its own threads.
-        library = f"peer {index}" if is_peer(entry.impl) else entry.impl.partition(".")[0]
         if phase != "closing":
-            self._hand_cores_to(library)
+            wait_until_idle()
         pulse.blame(index, phase)
         try:
             yield

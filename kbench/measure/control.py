@@ -1,6 +1,7 @@
 """A fixed piece of work, timed between the rivals, that shows how fast the machine is just then.
 
-A shared or hot machine changes speed by tens of percent from one second to the next. With the
+Clocks change with heat, and a virtual machine's cores are moved nearer or further apart, which
+changes times by tens of percent from one second to the next. The work feels both. With the
 control's time in each row, `kbench compare` can tell that from a change in the code.
 """
 
@@ -15,7 +16,7 @@ from kbench.measure.placement import apart, helpers_of
 from kbench.measure.sampling import BLOCK_S, REWARM_S, repeat_for
 
 #: Rows, depth and columns of a float32 matrix product. Changing them changes what CSVs mean.
-_SHAPE = 512, 256, 256
+_SHAPE = 512, 128, 256
 
 
 @cache
@@ -32,6 +33,7 @@ def _sample_ms() -> float:
     a, b, out = _matrices()
     started = perf_counter()
     np.matmul(a, b, out=out)
+    np.negative(out, out=out)  # one core takes over what all have written
     return 1e3 * (perf_counter() - started)
 
 

@@ -11,7 +11,7 @@ from kbench.layouts import Array
 from kbench.measure import pulse
 from kbench.measure.data import Tensors, arrange, draw_nchw
 from kbench.measure.reference import reference
-from kbench.measure.verify import verify
+from kbench.measure.verify import digest, verify
 from kbench.precision import PRECISIONS
 from kbench.problem import Problem
 
@@ -55,12 +55,16 @@ class Verified:
     prepare_ms: float
     expected: Array
     rel_error: float = 0.0
+    _judged: list[int] | None = None
 
     def check(self) -> None:
         """Judge the last run, keeping the worst error so far. Raises Overrun or Wrong."""
         if buffer := self.conv.overrun():
             raise Overrun(f"wrote outside the buffer {buffer!r}")
-        self.rel_error = max(self.rel_error, verify(self.case, self.conv.output(), self.expected))
+        y = self.conv.output()
+        if (checksums := digest(y)) != self._judged:
+            self.rel_error = max(self.rel_error, verify(self.case, y, self.expected))
+            self._judged = checksums
 
 
 def evaluate(name: str, case: Case, knobs: Params, workload: Workload) -> Verified:

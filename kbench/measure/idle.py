@@ -17,7 +17,7 @@ def wait_until_idle() -> None:
     while busy := _running_threads() - _restless:
         if time.perf_counter() > deadline:
             _restless.update(busy)
-        time.sleep(0.0005)
+        time.sleep(0.0002)
 
 
 def _running_threads() -> set[str]:

@@ -1,6 +1,7 @@
 """Judging an output against the reference."""
 
 import math
+import zlib
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from kbench.layouts import PACKED, Array, to_nchw
 from kbench.measure.blocks import Block, cut, spread
 from kbench.precision import PRECISIONS
 
-_BLOCK_ELEMENTS = 1 << 17
+_BLOCK_ELEMENTS = 1 << 18
 
 
 class Wrong(Exception):
@@ -40,13 +41,19 @@ def verify(case: Case, y: Array, expected: Array) -> float:
     return rel_error
 
 
+def digest(y: Array) -> list[int]:
+    """Checksums, far quicker than `verify`, that show whether an output is one already judged."""
+    flat = y.reshape(-1)
+    return spread(lambda block: zlib.crc32(flat[block]), cut(flat.shape, 8 * _BLOCK_ELEMENTS))
+
+
 def errors(y_nchw: Array, expected: Array) -> tuple[float, float]:
     """The relative errors in the 2-norm and the max-norm; absolute if `expected` is all zero."""
 
     def norms(block: Block) -> tuple[float, float, float, float]:
         index = (block[0], slice(None), *block[1:])
-        difference = y_nchw[index].astype(np.float64, order="C")
-        difference -= expected[index]
+        # Transposing float32 is quicker than transposing while widening it.
+        difference = np.subtract(np.ascontiguousarray(y_nchw[index]), expected[index], order="C")
         return *_norms(difference), *_norms(expected[index])
 
     batch, channels, *image = expected.shape

@@ -123,7 +123,7 @@ class Worker:
     def _open(self) -> None:
         # OpenBLAS's idle threads spin for 2**n cycles, and the next rival must wait for them. This
         # is still far longer than the gap between two samples.
-        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "23")
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "21")
         self.close()
         context = multiprocessing.get_context("spawn")  # drivers do not survive a fork
         self._pulse: pulse.Pulse = context.RawValue(pulse.Pulse)
@@ -162,7 +162,7 @@ def _set_up(parent: int, shared: pulse.Pulse, output: Connection) -> None:
     sys.stdout = sys.stderr
     # OpenBLAS's idle threads then spin for 2^23 cycles, a few ms: long enough to stay awake
     # through one convolution, and short enough to wait for between blocks.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "23")
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "21")
     pulse.attach(shared)
 
 

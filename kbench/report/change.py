@@ -7,6 +7,7 @@ error of the two medians. The rows' own intervals cover only the last.
 
 import math
 from collections.abc import Sequence
+from itertools import chain, groupby
 from statistics import NormalDist, median
 from typing import NamedTuple
 
@@ -28,10 +29,10 @@ IMPLEMENTATION_SPREAD = 0.007
 MAX_DRIFT = 0.04
 #: The drift allowed either way when no other implementation is there to show it.
 UNSEEN_DRIFT = 0.03
-#: Code does not follow the machine's speed exactly as the control does. By this much of the
-#: control's change may a single row differ from it, and the median of many.
-ROW_RESPONSE = 1.0
-POOL_RESPONSE = 0.4
+#: Up to this change of the control, the machine was calm: only its clock moved, and all code with it.
+CALM = 0.05
+#: Past that, it may account for anything from none of a row's change to this multiple of its own.
+MAX_RESPONSE = 2.5
 
 _Z95 = NormalDist().inv_cdf(0.975)
 _MAD_TO_SD = 1.4826
@@ -54,14 +55,17 @@ class Observation(NamedTuple):
     variant: str  #: with its layout, precision and pinned knobs
     change: float
     error: float
-    machine: float = 0.0  #: the control's change, which has been taken out of `change`
+    disturbance: float = 0.0  #: the control's change, if the machine was not calm
 
     @classmethod
     def of(
         cls, impl: str, variant: str, old: Timing, new: Timing, machine: float = 0.0
     ) -> "Observation":
-        change = math.log(new.ms / old.ms) - machine
-        return cls(impl, variant, change, math.hypot(old.error, new.error), machine)
+        """`machine` is the control's change. A calm one is taken out of the row's."""
+        change, error = math.log(new.ms / old.ms), math.hypot(old.error, new.error)
+        if abs(machine) <= CALM:
+            return cls(impl, variant, change - machine, error)
+        return cls(impl, variant, change, error, machine)
 
 
 class Estimate(NamedTuple):
@@ -90,7 +94,8 @@ class Noise:
         self._rows = len(observations)
         changes: dict[str, list[float]] = {}
         variants: dict[tuple[str, str], list[float]] = {}
-        for seen in observations:
+        by_impl = groupby(sorted(observations), key=lambda seen: seen.impl)
+        for seen in chain.from_iterable(_calmest(list(rows)) for _, rows in by_impl):
             variants.setdefault((seen.impl, seen.variant), []).append(seen.change)
             changes.setdefault(seen.impl, []).append(seen.change)
         centres = {impl: median(values) for impl, values in changes.items()}
@@ -114,23 +119,33 @@ class Noise:
         tail = ROW_ALPHA / self._rows
         between = _quantile(tail, TAIL_DF) * self._spreads[seen.impl]
         margin = math.hypot(between, NormalDist().inv_cdf(1 - tail) * seen.error)
-        return self._estimate(seen.impl, seen.change, margin + ROW_RESPONSE * abs(seen.machine))
+        return self._estimate(seen.impl, seen.change, margin, seen.disturbance)
 
     def pool(self, rows: Sequence[Observation], pools: int) -> Estimate:
         """The median change of some rows of one implementation, as one of so many pools."""
+        rows = _calmest(rows)
         impl, count = rows[0].impl, len(rows)
         if count == 1:
             return self.row(rows[0])
         each = math.hypot(self._spreads[impl], median(seen.error for seen in rows))
         error = math.hypot(_MEDIAN_INEFFICIENCY * each / math.sqrt(count), IMPLEMENTATION_SPREAD)
         margin = _quantile(POOL_ALPHA / pools, TAIL_DF * count // 2) * error
-        margin += POOL_RESPONSE * median(abs(seen.machine) for seen in rows)
-        return self._estimate(impl, median(seen.change for seen in rows), margin)
+        change = median(seen.change for seen in rows)
+        return self._estimate(impl, change, margin, median(seen.disturbance for seen in rows))
 
-    def _estimate(self, impl: str, change: float, margin: float) -> Estimate:
+    def _estimate(self, impl: str, change: float, margin: float, disturbance: float) -> Estimate:
         # Drift only widens the interval: it can excuse a change, and never makes one.
         least, most = self._drifts[impl]
+        least, most = (
+            least + MAX_RESPONSE * min(0, disturbance),
+            most + MAX_RESPONSE * max(0, disturbance),
+        )
         return Estimate(change, change - margin - most, change + margin - least)
+
+
+def _calmest(observations: Sequence[Observation]) -> Sequence[Observation]:
+    """Those from a calm machine, if there are any."""
+    return [seen for seen in observations if not seen.disturbance] or observations
 
 
 def _residuals(changes: list[float]) -> list[float]:
