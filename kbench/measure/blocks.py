@@ -11,6 +11,11 @@ Block = tuple[slice, ...]
 Result = TypeVar("Result")
 
 
+def block_elements() -> int:
+    """With more threads, blocks must be larger, or the threads only queue for the GIL."""
+    return host.default_threads() << 17
+
+
 def cut(shape: Sequence[int], most: int) -> list[Block]:
     """Blocks of at most `most` elements (or one) that cover `shape`, last axes kept whole first."""
     axes: list[list[slice]] = []

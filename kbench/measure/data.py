@@ -7,10 +7,11 @@ import numpy as np
 
 from kbench.impls.base import Case
 from kbench.layouts import Array, from_nchw, shape_in, weights_from_oihw
-from kbench.measure.blocks import Block, cut, spread
+from kbench.measure.blocks import Block, block_elements, cut, spread
 from kbench.problem import Problem
 
-_BLOCK_ELEMENTS = 1 << 18
+#: Each block has its own seed, so its size is fixed.
+_DRAWN_TOGETHER = 1 << 18
 
 
 class Tensors(NamedTuple):
@@ -43,7 +44,7 @@ def arrange(nchw: Tensors, layout: str) -> Tensors:
         arranged[block if layout == "nhwc" else index] = from_nchw(part, layout)
 
     batch, channels, *image = x.shape
-    spread(convert, cut((batch, *image), _BLOCK_ELEMENTS // channels))
+    spread(convert, cut((batch, *image), block_elements() // channels))
     return Tensors(
         arranged, weights_from_oihw(w, layout).copy(), None if bias is None else bias.copy()
     )
@@ -56,5 +57,5 @@ def _normal(shape: tuple[int, ...], deviation: float, dtype: str, seed: tuple[in
         generator = np.random.default_rng((*seed, block[0].start))
         flat[block] = deviation * generator.standard_normal(flat[block].size, np.float32)
 
-    spread(fill, cut(flat.shape, _BLOCK_ELEMENTS))
+    spread(fill, cut(flat.shape, _DRAWN_TOGETHER))
     return flat.reshape(shape)

@@ -7,10 +7,8 @@ import numpy as np
 
 from kbench.impls.base import Case
 from kbench.layouts import PACKED, Array, to_nchw
-from kbench.measure.blocks import Block, cut, spread
+from kbench.measure.blocks import Block, block_elements, cut, spread
 from kbench.precision import PRECISIONS
-
-_BLOCK_ELEMENTS = 1 << 18
 
 
 class Wrong(Exception):
@@ -44,7 +42,7 @@ def verify(case: Case, y: Array, expected: Array) -> float:
 def digest(y: Array) -> list[int]:
     """Checksums, far quicker than `verify`, that show whether an output is one already judged."""
     flat = y.reshape(-1)
-    return spread(lambda block: zlib.crc32(flat[block]), cut(flat.shape, 8 * _BLOCK_ELEMENTS))
+    return spread(lambda block: zlib.crc32(flat[block]), cut(flat.shape, block_elements()))
 
 
 def errors(y_nchw: Array, expected: Array) -> tuple[float, float]:
@@ -57,7 +55,7 @@ def errors(y_nchw: Array, expected: Array) -> tuple[float, float]:
         return *_norms(difference), *_norms(expected[index])
 
     batch, channels, *image = expected.shape
-    parts = np.array(spread(norms, cut((batch, *image), _BLOCK_ELEMENTS // channels)))
+    parts = np.array(spread(norms, cut((batch, *image), block_elements() // channels)))
     (error_squares, squares), (worst, largest) = parts[:, ::2].sum(0), parts[:, 1::2].max(0)
     return math.sqrt(error_squares / (squares or expected.size)), float(worst / (largest or 1))
 

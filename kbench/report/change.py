@@ -32,7 +32,7 @@ UNSEEN_DRIFT = 0.03
 #: Up to this change of the control, the machine was calm: only its clock moved, and all code with it.
 CALM = 0.05
 #: Past that, it may account for anything from none of a row's change to this multiple of its own.
-MAX_RESPONSE = 2.5
+MAX_RESPONSE = 4
 
 _Z95 = NormalDist().inv_cdf(0.975)
 _MAD_TO_SD = 1.4826
@@ -55,7 +55,7 @@ class Observation(NamedTuple):
     variant: str  #: with its layout, precision and pinned knobs
     change: float
     error: float
-    disturbance: float = 0.0  #: the control's change, if the machine was not calm
+    machine: float = 0.0  #: the control's change
 
     @classmethod
     def of(
@@ -64,8 +64,12 @@ class Observation(NamedTuple):
         """`machine` is the control's change. A calm one is taken out of the row's."""
         change, error = math.log(new.ms / old.ms), math.hypot(old.error, new.error)
         if abs(machine) <= CALM:
-            return cls(impl, variant, change - machine, error)
+            return cls(impl, variant, change - machine, error, machine)
         return cls(impl, variant, change, error, machine)
+
+    @property
+    def disturbance(self) -> float:
+        return 0 if abs(self.machine) <= CALM else self.machine
 
 
 class Estimate(NamedTuple):
@@ -115,11 +119,19 @@ class Noise:
             for impl in centres
         }
 
-    def row(self, seen: Observation) -> Estimate:
+    def row(self, seen: Observation, neighbours: Sequence[Observation] = ()) -> Estimate:
+        """`neighbours` are the other implementations' rows that were timed along with it.
+
+        A disturbance hits a whole layer, and some rows far harder than the control. So if the
+        control moved the same way at all, the neighbours show how large it was.
+        """
+        shared = median(other.change for other in neighbours) if neighbours else 0
+        confirmed = shared if shared * seen.machine > 0 and abs(shared) > CALM else 0
+        disturbance = max(seen.disturbance, confirmed, key=abs)
         tail = ROW_ALPHA / self._rows
         between = _quantile(tail, TAIL_DF) * self._spreads[seen.impl]
         margin = math.hypot(between, NormalDist().inv_cdf(1 - tail) * seen.error)
-        return self._estimate(seen.impl, seen.change, margin, seen.disturbance)
+        return self._estimate(seen.impl, seen.change, margin, disturbance)
 
     def pool(self, rows: Sequence[Observation], pools: int) -> Estimate:
         """The median change of some rows of one implementation, as one of so many pools."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from kbench.errors import InputError
+from kbench.problem import Problem
 from kbench.report import change
 from kbench.report.change import Estimate, Noise, Observation, Timing
 from kbench.report.matching import Matching, match, variant
@@ -97,7 +98,13 @@ def compare(old: Sequence[Row], new: Sequence[Row], threshold: float) -> Compari
         for (a, b), observation in zip(both, seen, strict=True)
     }
     noise = Noise(list(distinct.values()))
-    timed = [Timed(*pair, noise.row(each)) for pair, each in zip(both, seen, strict=True)]
+    by_problem: dict[Problem, list[Observation]] = {}
+    for (problem, *_), observation in distinct.items():
+        by_problem.setdefault(problem, []).append(observation)
+    timed = [
+        Timed(a, b, noise.row(own, [o for o in by_problem[b.layer.problem] if o.impl != own.impl]))
+        for (a, b), own in zip(both, seen, strict=True)
+    ]
     return Comparison(matching, timed, _pools(list(distinct.values()), noise), noise, threshold)
 
 

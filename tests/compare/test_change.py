@@ -48,3 +48,32 @@ def test_one_implementation_a_tenth_slower_is_caught(row, impls, layouts, layers
 
 def test_everything_a_tenth_slower_is_not_taken_for_drift(row):
     assert alarms(row, (3, 2, 11), slower=3) >= 0.9
+
+
+def run_of(row, slowed_layer=1.0, control=1.0, slowed_impl=1.0, clock=1.0):
+    """Three implementations on eleven layers. Layer 4 is the one that may be disturbed."""
+    return [
+        row(
+            layer,
+            f"impl{impl}",
+            clock * (slowed_layer if layer == 4 else 1) * (slowed_impl if impl == 0 else 1),
+            control_ms=clock * (control if layer == 4 else 1),
+        )
+        for impl in range(3)
+        for layer in range(11)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("changes", "regressed"),
+    [
+        ({"slowed_layer": 1.3, "control": 1.1}, False),
+        ({"slowed_layer": 1.3, "control": 1.02}, False),
+        ({"slowed_layer": 1.3}, True),
+        ({"slowed_layer": 1.3, "control": 1.1, "slowed_impl": 1.1}, True),
+        ({"clock": 1.2}, False),
+        ({"clock": 0.96, "slowed_impl": 1.08}, True),
+    ],
+)
+def test_the_control_tells_the_machine_from_the_code(row, changes, regressed):
+    assert compare(run_of(row), run_of(row, **changes), 0.05).regressed == regressed

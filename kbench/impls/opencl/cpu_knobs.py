@@ -24,8 +24,8 @@ KNOBS = {
     "workers": "cpu: threads that take part; a very small layer is quickest on one",
 }
 FOLD_KNOB = {"fold": "cpu: 1 to fold the stride into the channels, where these are few"}
-#: About what it costs to wake other threads and wait for them, in cycles.
-_LAUNCH_CYCLES = 50_000
+#: About what it costs to wake the other threads and wait for them: in all, and for each.
+_LAUNCH_CYCLES, _WAKE_CYCLES = 34_000, 8_000
 
 
 def _native_width(case: Case) -> int:
@@ -78,7 +78,7 @@ def _workers(case: Case, width: int) -> int:
     p, threads = case.problem, case.target.threads
     channels = p.out_channels if is_lanewise(p, width) else p.groups * round_up(p.group_out, width)
     cycles = p.out_pixels * channels * p.depth / (2 * width) + 2.5 * p.elements / width
-    return 1 if cycles * (1 - 1 / threads) < _LAUNCH_CYCLES else threads
+    return 1 if cycles * (1 - 1 / threads) < _LAUNCH_CYCLES + threads * _WAKE_CYCLES else threads
 
 
 def choose(algorithm: str, case: Case, pinned: Params) -> Params:
