@@ -1,7 +1,9 @@
 """`kbench shapes`: print the resolved layers and run nothing."""
 
+import gc
 import sys
 from enum import StrEnum
+from itertools import starmap
 from typing import Annotated
 
 import typer
@@ -30,6 +32,7 @@ def command(
     format: Annotated[Output, typer.Option(help="yaml gives an editable suite.")] = Output.TABLE,
 ) -> None:
     """Print the layers of suites, models or logs, and run nothing."""
+    gc.set_threshold(200_000)  # a large log is many small objects, none of them garbage
     layers = resolve(suites, layer_specs, source_format, filter, batch, input_size)
     if format is Output.CSV:
         from kbench.results.csvfile import write_layers
@@ -49,14 +52,15 @@ def _section(layers: list[Layer]) -> str:
     from kbench.suites.recorded import recorded_table
 
     uses = sum(layer.count for layer in layers)
-    gflop = sum(layer.count * layer.problem.flops for layer in layers) / 1e9
+    costed = [(layer, layer.problem.flops) for layer in layers]
+    gflop = sum(layer.count * flops for layer, flops in costed) / 1e9
     noun = "layer" if len(layers) == 1 else "layers"
     total = f"{literal(layers[0].suite)}: {len(layers)} {noun}, {uses} by count, {gflop:.4g} GFLOP"
-    parts = (table(HEADERS, [_cells(layer) for layer in layers]), total, recorded_table(layers))
+    parts = (table(HEADERS, starmap(_cells, costed)), total, recorded_table(layers))
     return "\n\n".join(part for part in parts if part)
 
 
-def _cells(layer: Layer) -> list[str]:
+def _cells(layer: Layer, flops: int) -> list[str]:
     p = layer.problem
     other = {
         f"stride {pair_text(p.stride_h, p.stride_w)}": p.stride_h * p.stride_w > 1,
@@ -69,10 +73,10 @@ def _cells(layer: Layer) -> list[str]:
     return [
         layer.name,
         str(layer.count),
-        "x".join(map(str, p.input_shape)),
-        "x".join(map(str, p.output_shape[1:])),
+        f"{p.batch}x{p.in_channels}x{p.height}x{p.width}",
+        f"{p.out_channels}x{p.out_height}x{p.out_width}",
         f"{p.kernel_h}x{p.kernel_w}",
         pair_text(p.pad_top, p.pad_left) if even else ",".join(map(str, p.padding)),
         ", ".join(text for text, applies in other.items() if applies),
-        f"{p.flops / 1e6:.{1 if p.flops >= 1e5 else 4}f}",
+        f"{flops / 1e6:.{1 if flops >= 1e5 else 4}f}",
     ]

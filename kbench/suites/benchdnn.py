@@ -34,21 +34,26 @@ def read(source: Source) -> Reading:
 
 
 def _with_options(keys: dict[str, Any], options: dict[str, str]) -> dict[str, Any]:
-    """Apply the driver's options. Where one lists several values, the first that suits counts."""
     if "deconv" in options:
         raise Skip(TRANSPOSED)
-    forward = [d for d in (options.get("dir") or "FWD_B").upper().split(",") if "FWD" in d]
+    return keys | _option_keys(*(options.get(o, "") for o in ("dir", "mb", "attr-post-ops", "dt")))
+
+
+@lru_cache(maxsize=256)
+def _option_keys(directions: str, batches: str, post_ops: str, dtypes: str) -> dict[str, Any]:
+    """What the driver's options set. Where one lists several values, the first that suits wins."""
+    forward = [d for d in (directions or "FWD_B").upper().split(",") if "FWD" in d]
     if not forward:
         raise Skip(BACKWARD)
-    batch = whole(options.get("mb", "").split(",")[0] or "0", least=0)
-    return keys | {
-        "batch": batch or keys["batch"],
+    batch = whole(batches.split(",")[0] or "0", least=0)
+    return ({"batch": batch} if batch else {}) | {
         "bias": forward[0] == "FWD_B",
-        "activation": fused_activation(options.get("attr-post-ops", "").split(",")[0]),
-        "dtype": re.split("[,:]", options.get("dt", ""))[0],
+        "activation": fused_activation(post_ops.split(",")[0]),
+        "dtype": re.split("[,:]", dtypes)[0],
     }
 
 
+@lru_cache(maxsize=256)
 def fused_activation(post_ops: str) -> str:
     """The activation that a list of post-ops, such as `eltwise_clip:0:6+sum`, starts with."""
     first = re.split("[+;]", post_ops.strip("'\""))[0].removeprefix("eltwise_")
@@ -63,11 +68,15 @@ def parse_descriptor(descriptor: str) -> dict[str, Any]:
     if not (match := _DESCRIPTOR.fullmatch(descriptor)):
         raise ValueError(f"{brief(descriptor)} is not a descriptor")
     given = {key: int(value) for key, value in _ENTRY.findall(match[1].replace("_", ""))}
-    depth, rows, columns = ({k[0]: v for k, v in given.items() if k[1:] == a} for a in "dhw")
-    if depth:
+    axes: dict[str, dict[str, int]] = {}
+    for key, value in given.items():
+        axes.setdefault(key[1:], {})[key[0]] = value
+    if "d" in axes:
         raise Skip(THREE_D)
-    width = _axis(columns, "w") if columns else _axis(rows, "h")
-    height = _axis(rows, "h") if rows else Axis(1, 1, 1, 1)
+    letter = "w" if "w" in axes else "h"
+    height = width = _axis(axes.get(letter, {}), letter)
+    if letter == "w":
+        height = _axis(axes["h"], "h") if "h" in axes else Axis(1, 1, 1, 1)
     name = (match[2] or "").strip('"')
     counted = re.fullmatch(r"(.*)\*([1-9]\d{0,8})", name)
     return {

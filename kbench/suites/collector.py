@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
 from typing import Any
 
 from kbench.problem import ACTIVATIONS, Layer, Problem
@@ -19,6 +20,7 @@ UNKNOWN_SHAPE = "convolution whose shape could not be inferred"
 
 _DTYPES = {"f32": "float32", "f16": "float16", "bf16": "bfloat16", "s8": "int8", "u8": "uint8"}
 _DTYPES |= {"float": "float32", "double": "float64", "": "float32"}
+_NUMBERS = attrgetter(*(f.name for f in fields(Problem) if f.name != "activation"))
 
 
 class Skip(Exception):
@@ -89,7 +91,7 @@ class Collector:
                 self.note("recorded times for another batch are left out")
             recorded = None
         problem = self._problem(keys)
-        if output not in (None, (problem.out_height, problem.out_width)):
+        if output is not None and output != (problem.out_height, problem.out_width):
             raise ValueError(
                 f"the output is stated as {output}, but the other values give "
                 f"{(problem.out_height, problem.out_width)}"
@@ -104,12 +106,12 @@ class Collector:
     def _problem(self, keys: dict[str, Any]) -> Problem:
         """Logs repeat a few shapes many times, so each is validated once."""
         identity = tuple(keys.items())
-        if identity not in self._problems:
+        if (problem := self._problems.get(identity)) is None:
             problem = Problem.create(**keys)
-            if any(type(v) is int and v >= 10**limits.DIGITS for v in vars(problem).values()):
+            if max(_NUMBERS(problem)) >= 10**limits.DIGITS:
                 raise ValueError(f"a number has more than the limit of {limits.DIGITS} digits")
             self._problems[identity] = problem
-        return self._problems[identity]
+        return problem
 
     def reading(self) -> Reading:
         layers = [
