@@ -66,8 +66,10 @@ class Section:
     @property
     def title(self) -> str:
         given = self.conditions
+        batch, *others = {entry.layer.problem.batch for entry in self.entries}
         parts = [
             given.precision,
+            f"batch {batch}" if batch > 1 and not others else "",
             f"weights {given.weights}",
             f"{given.cache} cache",
             counted(given.threads, "thread") if given.threads else "",

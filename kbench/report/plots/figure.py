@@ -19,7 +19,7 @@ KINDS = {
     "heatmap": (by_layer.heatmap, "a row"),
     "roofline": (scatter.roofline, "a verified row, not a peer's, with executed_gflops"),
     "sweep": (sweep.sweep, "layers that differ in one dimension alone"),
-    "stages": (stages.stages, "a verified row with stage_ms"),
+    "stages": (stages.stages, "a verified row, not a peer's, with stage_ms"),
     "accuracy": (scatter.accuracy, "a verified row with rel_error"),
 }
 _MOST_INCHES = 60

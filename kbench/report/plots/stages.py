@@ -8,13 +8,14 @@ from matplotlib.axes import Axes
 from kbench.report.plots.style import Options, Panel, key, legend
 from kbench.report.sections import Section, variant
 from kbench.report.text import counted, figure, literal
+from kbench.results.row import is_peer
 
 
 def stages(section: Section, options: Options) -> list[Panel]:
     times: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
     layers: Counter[str] = Counter()
     for row in section.rows:
-        if row.status == "ok" and any(row.stage_ms.values()):
+        if row.status == "ok" and not is_peer(row.impl) and any(row.stage_ms.values()):
             name = f"{variant(row)} {row.layout}"
             layers[name] += 1
             for stage, ms in row.stage_ms.items():
@@ -41,4 +42,5 @@ def stages(section: Section, options: Options) -> list[Panel]:
         axes.invert_yaxis()
         legend(axes, [key(literal(stage), shade) for stage, shade in shades.items()])
 
-    return [Panel("stages, weighted by count", 1.8 + 0.3 * len(times), draw)] if times else []
+    subtitle = "stages, weighted by count, without the peers, whose stages are unknown"
+    return [Panel(subtitle, 1.8 + 0.3 * len(times), draw)] if times else []
