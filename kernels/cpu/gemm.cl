@@ -43,7 +43,8 @@ INLINE void multiply_step(vec sums[TILE_M][TILE_VECTORS], int height, global con
                           int d, global const float *weights)
 {
     vec w[TILE_VECTORS];
-    UNROLL for (int v = 0; v < TILE_VECTORS; v++) w[v] = load(weights + d * PANEL + v * VECTOR_WIDTH);
+    UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+        w[v] = load(weights + d * PANEL + v * VECTOR_WIDTH);
     UNROLL for (int m = 0; m < TILE_M; m++) {
         if (m >= height) continue;
         UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
@@ -103,7 +104,8 @@ INLINE void multiply_tile(Rows source, Operands with, Task task, int top, int he
             rows[m] = segment + task.in_channel + start;
         }
         if (all_padding) continue;
-        multiply_chunk(sums, height, rows, depth, with.weights + depth_before(chunk) * PANEL, upcoming);
+        multiply_chunk(sums, height, rows, depth, with.weights + depth_before(chunk) * PANEL,
+                       upcoming);
         upcoming += depth * PREFETCH_FLOATS;
     }
 
@@ -113,7 +115,8 @@ INLINE void multiply_tile(Rows source, Operands with, Task task, int top, int he
     global float *resting = with.sums + top * PANEL;
     const bool finishes = FINISHES && end_chunk == CHUNKS;
     if (first_chunk > 0) EACH_SUM sums[m][v] += load(resting + m * PANEL + c);
-    if (finishes) EACH_SUM sums[m][v] = epilogue(sums[m][v], load_stored(with.bias + task.channel + c));
+    if (finishes)
+        EACH_SUM sums[m][v] = epilogue(sums[m][v], load_stored(with.bias + task.channel + c));
     if (STORES_TILES && finishes) {
         EACH_SUM if (c < task.channels)
             store_channels(sums[m][v], task.channels - c, with.output, 0, task.first + top + m,

@@ -1,8 +1,8 @@
 // im2col on a CPU: gather a block's patches into a matrix, and multiply it by every panel.
 //
-// weights: [panel][tap][input channel][PANEL]. A worker's scratch: the sums, at WINDOW_AT the window,
-// and at MATRIX_AT the patches, as [pixel][tap][input channel]. RUN_TAPS neighbouring taps follow
-// each other in the window. The other defines are those of the included files.
+// weights: [panel][tap][input channel][PANEL]. A worker's scratch: the sums, at WINDOW_AT the
+// window, and at MATRIX_AT the patches, as [pixel][tap][input channel]. RUN_TAPS neighbouring taps
+// follow each other in the window. The other defines are those of the included files.
 
 #include "cpu/window.cl"
 #include "cpu/matrix.cl"

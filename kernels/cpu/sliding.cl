@@ -29,7 +29,8 @@ INLINE void slide(vec *sums, Window window, Origin origin, int i, int first, int
             if (LANEWISE) x = channel_of_group(x, d);
             UNROLL for (int j = 0; j < STEP_TAPS; j++) {
                 const int m = (at - j) / TAP_STRIDE;
-                if (j < taps && at >= j && (at - j) % TAP_STRIDE == 0 && m < TILE_W) sums[m] += x * w[j];
+                if (j < taps && at >= j && (at - j) % TAP_STRIDE == 0 && m < TILE_W)
+                    sums[m] += x * w[j];
             }
         }
     }
@@ -46,7 +47,8 @@ INLINE void sum_run(vec *sums, Window window, Origin origin, int channel, int ch
         ROLLED for (int c = 0; c < channels; c += VECTOR_WIDTH) {
             ROLLED for (int first = 0; first < KERNEL_W - rest; first += STEP_TAPS)
                 slide(sums, window, origin, i, first, STEP_TAPS, channel + c, weights + c);
-            if (rest) slide(sums, window, origin, i, KERNEL_W - rest, rest, channel + c, weights + c);
+            if (rest)
+                slide(sums, window, origin, i, KERNEL_W - rest, rest, channel + c, weights + c);
         }
     }
 }

@@ -1,8 +1,8 @@
 // How the work is shared out. A work-item is a thread: there are WORKERS, in groups of one.
 //
-// The units of grid.cl are cut into strips of STRIP_UNITS (all of them, or one row of a wide image),
-// and each strip into blocks of BLOCK_UNITS. The output channels of each of PANEL_GROUPS are cut
-// into panels of TILE_VECTORS vectors. A task is one panel of one block.
+// The units of grid.cl are cut into strips of STRIP_UNITS (all of them, or one row of a wide
+// image), and each strip into blocks of BLOCK_UNITS. The output channels of each of PANEL_GROUPS
+// are cut into panels of TILE_VECTORS vectors. A task is one panel of one block.
 //
 // Each worker starts on its own run of tasks, and then helps the others with theirs, so a thread
 // that wakes late delays nobody. `counters` has a cache line for each worker and one more; it is

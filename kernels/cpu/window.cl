@@ -5,8 +5,8 @@
 // [row][WINDOW_COLUMNS][PIXEL_PITCH], keeping every ROW_STEP-th row and COLUMN_STEP-th column.
 // Rows are numbered through the whole batch, IMAGE_ROWS to an image, so a block can span images.
 //
-// If FOLD_H and FOLD_W are defined, the problem is a folded one (see kbench/winograd/folding.py), and
-// the SOURCE_* defines describe the real input.
+// If FOLD_H and FOLD_W are defined, the problem is a folded one (see kbench/winograd/folding.py),
+// and the SOURCE_* defines describe the real input.
 
 #include "cpu/tasks.cl"
 
@@ -65,9 +65,11 @@ INLINE void copy_pixels(global const stored *input, int image, int pixel, int co
         UNROLL for (int i = 0; i < IN_CHANNELS; i++) {
             const uint source_y = y * FOLD_H + i / SOURCE_CHANNELS / FOLD_W - SOURCE_TOP;
             const uint source_x = x * FOLD_W + i / SOURCE_CHANNELS % FOLD_W - SOURCE_LEFT;
-            const int index = element_index(image, source_y * SOURCE_WIDTH + source_x, i % SOURCE_CHANNELS,
-                                            SOURCE_HEIGHT * SOURCE_WIDTH, SOURCE_CHANNELS, LANES);
-            to[i] = source_y < SOURCE_HEIGHT && source_x < SOURCE_WIDTH ? LOAD_ONE(input + index) : 0.0f;
+            const int index =
+                element_index(image, source_y * SOURCE_WIDTH + source_x, i % SOURCE_CHANNELS,
+                              SOURCE_HEIGHT * SOURCE_WIDTH, SOURCE_CHANNELS, LANES);
+            to[i] = source_y < SOURCE_HEIGHT && source_x < SOURCE_WIDTH
+                ? LOAD_ONE(input + index) : 0.0f;
         }
     }
 #elif NCHW
@@ -94,7 +96,8 @@ INLINE void copy_pixels(global const stored *input, int image, int pixel, int co
 #else
         UNROLL for (int c = 0; c < VECTOR_WIDTH; c += LANES)
             if (channel + c < IN_CHANNELS)
-                STORE(LANES, LOAD_STORED(LANES, input + input_index(image, pixel, channel + c)), to + c);
+                STORE(LANES, LOAD_STORED(LANES, input + input_index(image, pixel, channel + c)),
+                      to + c);
 #endif
     }
 #endif
@@ -131,7 +134,8 @@ INLINE Window open_window(Task task, global const stored *input, global const fl
             }
             const int pixel = y * WIDTH + window.first_x + start * COLUMN_STEP;
             clear_pixels(to, start);
-            copy_pixels(input, row / IMAGE_ROWS, pixel, end - start, channel, to + start * PIXEL_PITCH);
+            copy_pixels(input, row / IMAGE_ROWS, pixel, end - start, channel,
+                        to + start * PIXEL_PITCH);
             clear_pixels(to + end * PIXEL_PITCH, columns - end);
         }
     }

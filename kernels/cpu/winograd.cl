@@ -77,12 +77,14 @@ INLINE void finish_block(global const float *sums, Task task, global const store
 INLINE void fetch_ahead(Task task, uint product, global const stored *input, global stored *output)
 {
     const uint rows = task.count * TILE_H;
-    for (uint row = product * rows / PRODUCTS; !STREAMS_OUTPUT && row < (product + 1) * rows / PRODUCTS; row++) {
+    for (uint row = product * rows / PRODUCTS;
+         !STREAMS_OUTPUT && row < (product + 1) * rows / PRODUCTS; row++) {
         const Unit tile = unit_at(task.first + row / TILE_H);
         const int pixel = (tile.out_y + row % TILE_H * INTERLEAVE_H) * OUT_WIDTH + tile.out_x;
         UNROLL for (int j = 0; j < TILE_W; j++)
             UNROLL for (int c = 0; c < PANEL; c += LINE_FLOATS)
-                PREFETCH(output + output_index(tile.image, pixel + j * INTERLEAVE_W, task.channel + c));
+                PREFETCH(output
+                         + output_index(tile.image, pixel + j * INTERLEAVE_W, task.channel + c));
     }
     const uint step = task.panel * PRODUCTS + product, steps = PANELS * PRODUCTS;
     for (uint row = step * rows / steps; row < (step + 1) * rows / steps; row++) {
@@ -105,8 +107,9 @@ OUTLINED void work(int worker, CONVOLUTION_ARGUMENTS)
         }
         ROLLED for (int product = 0; product < PRODUCTS; product++) {
             if (FETCHES_AHEAD) fetch_ahead(task, product, input, output);
-            const Operands with = {weights + (task.panel * PRODUCTS + product) * PANEL_DEPTH * PANEL,
-                                   bias, scratch + product * SUMS_PITCH, output};
+            const Operands with =
+                {weights + (task.panel * PRODUCTS + product) * PANEL_DEPTH * PANEL,
+                 bias, scratch + product * SUMS_PITCH, output};
             multiply_block(transformed + product * PRODUCT_PITCH, with, task);
         }
         finish_block(scratch, task, bias, output, scratch + BAND_AT);

@@ -1,7 +1,7 @@
 // The portable GPU core: a work-group takes one tile through the depth, a step at a time, with two
 // copies of the step in local memory. While it multiplies one, the next is on its way from memory.
 //
-// A work-item sums ITEM_M rows by ITEM_N channels, its channels in fours. Nothing depends on a warp.
+// A work-item sums ITEM_M rows by ITEM_N channels, its channels in fours. No warp is assumed.
 // The includer says how inputs get into local memory and out of it:
 //   STEPS, STEP_TAPS   the steps of the whole depth, and the taps whose weights a step needs
 //   INPUT_FOURS        the float4s that a step fetches; LOCAL_FLOATS, their size in local memory
@@ -18,17 +18,23 @@
     UNROLL for (uint i = 0, f = id; i < CEIL_DIV(total, THREADS); i++, f += THREADS)      \
         if ((total) % THREADS == 0 || f < (total))
 
+// `i` is a constant. Through `Lanes`, LLVM would load a 128-bit integer, which Oclgrind cannot run.
+INLINE float lane_of(float4 four, int i)
+{
+    return i == 0 ? four.x : i == 1 ? four.y : i == 2 ? four.z : four.w;
+}
+
 INLINE void multiply_step(float4 sums[ITEM_M][ITEM_N / 4], local const float *inputs,
                           local const float4 *weights, int item_m, int item_n)
 {
     UNROLL_STEP for (int k = 0; k < STEP_CHANNELS; k++) {
-        Lanes span[CEIL_DIV(SPAN, 4)];
+        float4 span[CEIL_DIV(SPAN, 4)];
         read_span(span, inputs, item_m, k);
         UNROLL for (int tap = 0; tap < STEP_TAPS; tap++)
             UNROLL for (int n = 0; n < ITEM_N / 4; n++) {
                 const float4 w = weights[(tap * TILE_K + k) * (TILE_N / 4) + n * ITEMS_N + item_n];
                 UNROLL for (int m = 0, at = tap; m < ITEM_M; m++, at += TAP_STRIDE)
-                    sums[m][n] += span[at / 4].lane[at % 4] * w;
+                    sums[m][n] += lane_of(span[at / 4], at % 4) * w;
             }
     }
 }
@@ -44,7 +50,8 @@ void convolve(global const stored *restrict input, global const float4 *restrict
     weights += (share.panel * PANEL_PITCH + share.slice * SLICE_PITCH) * (TILE_N / 4);
 
     // Neighbours store neighbouring outputs, eight at a time, and so read few distinct operands.
-    const uint along = NCHW ? ITEMS_M : ITEMS_N, other = THREADS / along, run = along % 8 ? along : 8;
+    const uint along = NCHW ? ITEMS_M : ITEMS_N, other = THREADS / along;
+    const uint run = along % 8 ? along : 8;
     const uint fast = id % run + id / (run * other) * run, slow = id / run % other;
     const int item_m = NCHW ? fast : slow, item_n = NCHW ? slow : fast;
 
@@ -60,7 +67,8 @@ void convolve(global const stored *restrict input, global const float4 *restrict
 #define FETCH(step)                                                                            \
     EACH_FOUR(INPUT_FOURS) next_inputs[i] = fetch_four(input, origins[i], share.group, step, f); \
     EACH_FOUR(WEIGHT_FOURS)                                                                    \
-        next_weights[i] = weights[weights_row(step, f / (TILE_N / 4)) * (TILE_N / 4) + f % (TILE_N / 4)]
+        next_weights[i] = \
+            weights[weights_row(step, f / (TILE_N / 4)) * (TILE_N / 4) + f % (TILE_N / 4)]
 
     FETCH(first);
     ROLLED for (int step = 0; step < count; step++) {

@@ -63,10 +63,10 @@ INLINE void stash_four(local float *inputs, uint four, float4 values)
     UNROLL for (int i = 0; i < 4; i++) inputs[i * CHANNEL_PITCH] = lanes.lane[i];
 }
 
-INLINE void read_span(Lanes *span, local const float *inputs, int item_m, int k)
+INLINE void read_span(float4 *span, local const float *inputs, int item_m, int k)
 {
     inputs += k * CHANNEL_PITCH + item_m * SPAN_PITCH;
-    UNROLL for (int i = 0; i < CEIL_DIV(SPAN, 4); i++) span[i].all = ((local const float4 *)inputs)[i];
+    UNROLL for (int i = 0; i < CEIL_DIV(SPAN, 4); i++) span[i] = ((local const float4 *)inputs)[i];
 }
 
 INLINE int weights_row(uint step, uint row)

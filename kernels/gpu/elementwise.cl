@@ -31,6 +31,7 @@ INLINE void store_output(global stored *output, Unit unit, int i, int j, int cha
 {
     const int y = unit.out_y + i * INTERLEAVE_H, x = unit.out_x + j * INTERLEAVE_W;
     if (y >= OUT_HEIGHT || x >= OUT_WIDTH) return;
-    STORE_ONE(epilogue_one(sum, bias), output + output_index(unit.image, y * OUT_WIDTH + x, channel));
+    STORE_ONE(epilogue_one(sum, bias),
+              output + output_index(unit.image, y * OUT_WIDTH + x, channel));
     if (channel == OUT_CHANNELS - 1) fill_last_block(output, unit.image, y * OUT_WIDTH + x);
 }

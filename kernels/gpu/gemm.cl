@@ -42,7 +42,8 @@ INLINE float4 fetch_four(global const stored *input, Origin origin, int group, i
     if (FOUR_ROWS || INPUTS_IN_VECTORS(4))
         return load_four(input, origin, tap_at(group, step, k));
     Lanes values;
-    UNROLL for (int i = 0; i < 4; i++) values.lane[i] = load_one(input, origin, tap_at(group, step, k + i));
+    UNROLL for (int i = 0; i < 4; i++)
+        values.lane[i] = load_one(input, origin, tap_at(group, step, k + i));
     return values.all;
 }
 
@@ -54,10 +55,10 @@ INLINE void stash_four(local float *inputs, uint four, float4 values)
     else UNROLL for (int i = 0; i < 4; i++) inputs[i * LOCAL_PITCH] = lanes.lane[i];
 }
 
-INLINE void read_span(Lanes *span, local const float *inputs, int item_m, int k)
+INLINE void read_span(float4 *span, local const float *inputs, int item_m, int k)
 {
     UNROLL for (int i = 0; i < ITEM_M / 4; i++)
-        span[i].all = ((local const float4 *)inputs)[k * (LOCAL_PITCH / 4) + i * ITEMS_M + item_m];
+        span[i] = ((local const float4 *)inputs)[k * (LOCAL_PITCH / 4) + i * ITEMS_M + item_m];
 }
 
 #define weights_row depth_at
@@ -73,7 +74,8 @@ INLINE void store_item(Results to, Share share, int item_m, int n, const float4 
             store_pixels(to, share, pixel, n + 2, (float4)(a.z, b.z, c.z, d.z), bias.z);
             store_pixels(to, share, pixel, n + 3, (float4)(a.w, b.w, c.w, d.w), bias.w);
         } else {
-            UNROLL for (int i = 0; i < 4; i++) store_channels(to, share, pixel + i, n, sums[m + i], bias);
+            UNROLL for (int i = 0; i < 4; i++)
+                store_channels(to, share, pixel + i, n, sums[m + i], bias);
         }
     }
 }

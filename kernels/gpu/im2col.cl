@@ -14,6 +14,7 @@ kernel void gather(global const stored *restrict input, global stored *restrict 
     for (int tap = 0; tap < TAPS; tap++) {
         const int index = element_index(unit.image, item.unit % OUT_PLANE, first + tap * GROUP_IN,
                                         OUT_PLANE, TAPS * IN_CHANNELS, LANES);
-        STORE_ONE(input_of(input, unit, tap / KERNEL_W, tap % KERNEL_W, item.channel), patches + index);
+        STORE_ONE(input_of(input, unit, tap / KERNEL_W, tap % KERNEL_W, item.channel),
+                  patches + index);
     }
 }

@@ -30,5 +30,6 @@ kernel void convolve(global const stored *restrict input, global const float *re
             }
         }
     const float added = BIAS ? LOAD_ONE(bias + item.channel) : 0.0f;
-    UNROLL for (int m = 0; m < TILE_H; m++) store_output(output, unit, m, 0, item.channel, sums[m], added);
+    UNROLL for (int m = 0; m < TILE_H; m++)
+        store_output(output, unit, m, 0, item.channel, sums[m], added);
 }

@@ -19,12 +19,14 @@ INLINE bool is_result(Share share, uint pixel, int n)
 
 INLINE float bias_of(Results to, Share share, int n)
 {
-    return BIAS && !WRITES_PARTS && is_result(share, 0, n) ? LOAD_ONE(to.bias + share.channel + n) : 0.0f;
+    return BIAS && !WRITES_PARTS && is_result(share, 0, n)
+        ? LOAD_ONE(to.bias + share.channel + n) : 0.0f;
 }
 
 INLINE float4 biases_of(Results to, Share share, int n)
 {
-    if (BIAS && !WRITES_PARTS && GROUP_OUT % 4 == 0) return LOAD_ALIGNED(4, to.bias + share.channel + n);
+    if (BIAS && !WRITES_PARTS && GROUP_OUT % 4 == 0)
+        return LOAD_ALIGNED(4, to.bias + share.channel + n);
     return (float4)(bias_of(to, share, n), bias_of(to, share, n + 1), bias_of(to, share, n + 2),
                     bias_of(to, share, n + 3));
 }
@@ -63,7 +65,8 @@ INLINE void store_channels(Results to, Share share, uint pixel, int n, float4 su
         store_four(to, share, pixel, n, sums, biases);
     } else {
         const Lanes sum = {sums}, bias = {biases};
-        UNROLL for (int i = 0; i < 4; i++) store_one(to, share, pixel, n + i, sum.lane[i], bias.lane[i]);
+        UNROLL for (int i = 0; i < 4; i++)
+            store_one(to, share, pixel, n + i, sum.lane[i], bias.lane[i]);
     }
 }
 
@@ -79,7 +82,8 @@ INLINE void store_pixels(Results to, Share share, uint pixel, int n, float4 sums
 }
 
 // The same for two; `pixel` is even.
-INLINE void store_two_pixels(Results to, Share share, uint pixel, int n, float first, float second, float bias)
+INLINE void store_two_pixels(Results to, Share share, uint pixel, int n, float first, float second,
+                             float bias)
 {
     if (!NCHW || OUT_PLANE % 2 || WRITES_PARTS) {
         store_one(to, share, pixel, n, first, bias);

@@ -58,7 +58,8 @@ typedef struct {
 // Rows past the end repeat the last `alignment` rows.
 INLINE Origin origin_at(Share share, int row, int alignment)
 {
-    const Unit unit = unit_at(UNITS % TILE_M ? MIN(share.top + row, UNITS - alignment) : share.top + row);
+    const Unit unit =
+        unit_at(UNITS % TILE_M ? MIN(share.top + row, UNITS - alignment) : share.top + row);
     const Origin origin = {input_index(unit.image + share.slice, unit.y * WIDTH + unit.x, 0),
                            unit.y, unit.x};
     return origin;
@@ -67,8 +68,8 @@ INLINE Origin origin_at(Share share, int row, int alignment)
 INLINE Tap tap_of(int group, int i, int j, int channel, bool exists)
 {
     const int down = i * DILATION_H, across = j * DILATION_W;
-    const Tap tap = {input_index(0, down * WIDTH + across, group * GROUP_IN + channel), down, across,
-                     exists};
+    const Tap tap =
+        {input_index(0, down * WIDTH + across, group * GROUP_IN + channel), down, across, exists};
     return tap;
 }
 

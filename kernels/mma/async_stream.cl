@@ -1,5 +1,6 @@
-// Streaming the weights through local memory from Ampere on: all work-items copy with `cp.async`, and
-// meet at one barrier a step. It has the functions and defines of bulk_stream.cl; STAGES is at least 2.
+// Streaming the weights through local memory from Ampere on: all work-items copy with `cp.async`,
+// and meet at one barrier a step. It has the functions and defines of bulk_stream.cl; STAGES is at
+// least 2.
 
 #include "mma/terms.cl"
 
@@ -8,7 +9,8 @@
 INLINE void request(uint stages, global const uchar *weights, uint turn)
 {
     const int offset = weights_of_turn(turn);
-    UNROLL for (uint i = 0, at = 16 * get_local_id(0); i < CEIL_DIV(STEP_BYTES, 512 * WARPS); i++, at += 512 * WARPS)
+    UNROLL for (uint i = 0, at = 16 * get_local_id(0); i < CEIL_DIV(STEP_BYTES, 512 * WARPS);
+                i++, at += 512 * WARPS)
         if (offset >= 0 && at < STEP_BYTES)
             asm volatile("cp.async.cg.shared.global [%0], [%1], 16;"
                          :: "r"(stages + turn % STAGES * STEP_BYTES + at),

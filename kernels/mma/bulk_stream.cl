@@ -1,5 +1,6 @@
 // Streaming the weights through STAGES steps of local memory on Hopper, by the copy engine. No
-// barrier joins the work-group, so one set of four warps prepares its inputs while another multiplies.
+// barrier joins the work-group, so one set of four warps prepares its inputs while another
+// multiplies.
 //
 // A turn is one step of this work-group's, counted over all its shares. The includer defines
 // `weights_of_turn`, and WARPS.
@@ -20,8 +21,10 @@ INLINE void request(uint stages, global const uchar *weights, uint turn)
     const int offset = weights_of_turn(turn);
     if (offset < 0) return;
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;\n"
-                 "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%2], [%3], %1, [%0];"
-                 :: "r"(barrier_of(stages, turn)), "r"(STEP_BYTES), "r"(stages + turn % STAGES * STEP_BYTES),
+                 "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
+                 "[%2], [%3], %1, [%0];"
+                 :: "r"(barrier_of(stages, turn)), "r"(STEP_BYTES),
+                    "r"(stages + turn % STAGES * STEP_BYTES),
                     "l"(weights + (size_t)offset * STEP_BYTES) : "memory");
 }
 
@@ -41,7 +44,8 @@ INLINE void await_weights(uint stages, global const uchar *weights, uint turn)
 {
     asm volatile("{\n.reg .pred full;\nwaiting:\n"
                  "mbarrier.try_wait.parity.shared::cta.b64 full, [%0], %1;\n"
-                 "@!full bra waiting;\n}" :: "r"(barrier_of(stages, turn)), "r"(turn / STAGES % 2) : "memory");
+                 "@!full bra waiting;\n}" :: "r"(barrier_of(stages, turn)), "r"(turn / STAGES % 2)
+                 : "memory");
 }
 
 // The last warp to finish with a stage has it filled again.

@@ -1,8 +1,8 @@
 // The GEMM on NVIDIA's tensor cores. Like gpu/gemm.cl it gathers its patches as it goes.
 //
 // WORK_GROUPS stay resident, and take the SHARES in turn. A work-group has WARPS warps, each with
-// BANDS bands of 16 rows and all TILE_N channels. Inputs go from memory to registers LOOKAHEAD steps
-// early, and weights stream through local memory; both run on from one share into the next.
+// BANDS bands of 16 rows and all TILE_N channels. Inputs go from memory to registers LOOKAHEAD
+// steps early, and weights stream through local memory; both run on from one share into the next.
 //
 // weights: [panel][slice][SPLIT × SHARE_STEPS steps][piece], from `split_weights`. SHARE_STEPS is a
 // multiple of LOOKAHEAD. Tensor cores truncate their sums, so these move into plain float32 totals
@@ -18,7 +18,8 @@ INLINE int weights_of_turn(uint turn)
     const uint index = get_group_id(0) + turn / SHARE_STEPS * WORK_GROUPS;
     if (index >= SHARES) return -1;
     const Share share = share_at(index);
-    return ((share.panel * SLICES + share.slice) * SPLIT + share.split) * SHARE_STEPS + turn % SHARE_STEPS;
+    return ((share.panel * SLICES + share.slice) * SPLIT + share.split) * SHARE_STEPS
+        + turn % SHARE_STEPS;
 }
 
 #if WGMMA_PATH
@@ -71,7 +72,8 @@ void convolve(global const stored *restrict input, global const uchar *restrict 
         EACH_SUM sums[band][i] = totals[band][i] = 0.0f;
         ROLLED for (int done = LOOKAHEAD; done <= SHARE_STEPS; done += LOOKAHEAD) {
             const bool loads_on = done < SHARE_STEPS || index + WORK_GROUPS < SHARES;
-            if (SHARES > WORK_GROUPS && done == SHARE_STEPS) cursor = cursor_at(index + WORK_GROUPS, first_row);
+            if (SHARES > WORK_GROUPS && done == SHARE_STEPS)
+                cursor = cursor_at(index + WORK_GROUPS, first_row);
             UNROLL for (int j = 0; j < LOOKAHEAD; j++, turn++) {
                 uint words[ROWS][2 * PIECES];
                 words_of(loaded + j, words);
@@ -101,7 +103,8 @@ void convolve(global const stored *restrict input, global const uchar *restrict 
 // in one step.
 kernel void split_weights(global const float *packed, global uint *weights)
 {
-    const uint id = get_global_id(0), lane = id % 4, column = id / 4 % TILE_N, step = id / (4 * TILE_N);
+    const uint id = get_global_id(0), lane = id % 4, column = id / 4 % TILE_N,
+               step = id / (4 * TILE_N);
     const uint steps = SPLIT * SHARE_STEPS;
     if (step >= PANELS * SLICES * steps) return;
     packed += step / steps * (steps * TILE_K * TILE_N) + channel_of_column(column);
@@ -117,5 +120,6 @@ kernel void split_weights(global const float *packed, global uint *weights)
     }
     split_words(loaded, words, true);
     weights += step * (STEP_BYTES / 4) + column / 8 * 64 + column % 8 * 4 + lane;
-    UNROLL for (int i = 0; i < 2 * PIECES; i++) weights[i / 2 * (PIECE_BYTES / 4) + i % 2 * 32] = words[i];
+    UNROLL for (int i = 0; i < 2 * PIECES; i++)
+        weights[i / 2 * (PIECE_BYTES / 4) + i % 2 * 32] = words[i];
 }

@@ -19,8 +19,8 @@ typedef struct { uint at[ROWS][8]; } Loaded;
 typedef struct { uint at[ROWS][16]; } Loaded;
 #endif
 
-INLINE void load_step(Loaded *into, global const stored *input, const Origin *origins, int group, int step,
-                      bool wanted)
+INLINE void load_step(Loaded *into, global const stored *input, const Origin *origins, int group,
+                      int step, bool wanted)
 {
     const int lane = get_local_id(0) % 4;
     UNROLL for (int i = 0; i < 8 * PER_WORD; i += BY_CHANNELS ? 4 * PER_WORD : 1) {
@@ -53,7 +53,8 @@ INLINE void words_of(const Loaded *loaded, uint words[ROWS][2 * PIECES])
         const uint *halves = loaded->at[row - row % ROW_ALIGNMENT];
         UNROLL for (int i = 0; i < 8; i++)
             asm("prmt.b32 %0, %1, %2, %3;" : "=r"(words[row][i])
-                : "r"(halves[2 * i]), "r"(halves[2 * i + 1]), "r"(row % ROW_ALIGNMENT ? 0x7632 : 0x5410));
+                : "r"(halves[2 * i]), "r"(halves[2 * i + 1]),
+                  "r"(row % ROW_ALIGNMENT ? 0x7632 : 0x5410));
 #endif
     }
 }

@@ -20,12 +20,15 @@ kernel __attribute__((reqd_work_group_size(128, 1, 1))) void peak(global float *
 
     uint words[2 * BANDS][2 * PIECES];
     float sums[BANDS][TILE_N / 2], total = 0.0f;
-    UNROLL for (int i = 0; i < 4 * BANDS * PIECES; i++) words[i / (2 * PIECES)][i % (2 * PIECES)] = TWO_ONES;
-    UNROLL for (int i = 0; i < BANDS * TILE_N / 2; i++) sums[i / (TILE_N / 2)][i % (TILE_N / 2)] = 0.0f;
+    UNROLL for (int i = 0; i < 4 * BANDS * PIECES; i++)
+        words[i / (2 * PIECES)][i % (2 * PIECES)] = TWO_ONES;
+    UNROLL for (int i = 0; i < BANDS * TILE_N / 2; i++)
+        sums[i / (TILE_N / 2)][i % (TILE_N / 2)] = 0.0f;
     ROLLED for (int step = 0; step < steps; step++) {
         start_multiplying(sums, words, (uint)(size_t)stage);
         finish_multiplying(sums);
     }
-    UNROLL for (int i = 0; i < BANDS * TILE_N / 2; i++) total += sums[i / (TILE_N / 2)][i % (TILE_N / 2)];
+    UNROLL for (int i = 0; i < BANDS * TILE_N / 2; i++)
+        total += sums[i / (TILE_N / 2)][i % (TILE_N / 2)];
     means[get_global_id(0)] = total / (BANDS * TILE_N / 2);
 }

@@ -1,7 +1,7 @@
 // Copies the input into NHWC with its channels padded to 16 bytes, which gemm.cl loads fastest.
 //
-// A work-item writes 16 bytes of one pixel. A warp takes 16 pixels by 32 bytes, so that it reads and
-// writes whole sectors. Defines: PIECES, a pixel's 16-byte pieces, and those of tensor.cl.
+// A work-item writes 16 bytes of one pixel. A warp takes 16 pixels by 32 bytes, so that it reads
+// and writes whole sectors. Defines: PIECES, a pixel's 16-byte pieces, and those of tensor.cl.
 
 #include "shared/tensor.cl"
 
@@ -23,6 +23,7 @@ kernel void relay(global const bits *restrict input, global uint4 *restrict rela
         bits at[PER_PIECE];
     } values;
     UNROLL for (int i = 0, c = piece * PER_PIECE; i < PER_PIECE; i++, c++)
-        values.at[i] = c < IN_CHANNELS ? input[input_index(pixel / IN_PLANE, pixel % IN_PLANE, c)] : 0;
+        values.at[i] = c < IN_CHANNELS
+            ? input[input_index(pixel / IN_PLANE, pixel % IN_PLANE, c)] : 0;
     relaid[pixel * PIECES + piece] = values.all;
 }

@@ -7,13 +7,15 @@
 
 // Each of the SPLIT warps that share these outputs leaves its sums in `parts`. The last to arrive
 // adds them up, always in the same order, and gets true. `arrivals` is zero between launches.
-INLINE bool join_split(float sums[BANDS][TILE_N / 2], uint index, global float4 *parts, global uint *arrivals)
+INLINE bool join_split(float sums[BANDS][TILE_N / 2], uint index, global float4 *parts,
+                       global uint *arrivals)
 {
     const uint lane = get_local_id(0) % 32, place = index / SPLIT * WARPS + get_local_id(0) / 32;
     const uint fours = BANDS * TILE_N / 8;
     float *flat = sums[0];
     parts += place * SPLIT * fours * 32 + lane;
-    UNROLL for (int i = 0; i < fours; i++) parts[(index % SPLIT * fours + i) * 32] = vload4(i, flat);
+    UNROLL for (int i = 0; i < fours; i++)
+        parts[(index % SPLIT * fours + i) * 32] = vload4(i, flat);
 
     uint earlier = 0;
     asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
@@ -29,7 +31,8 @@ INLINE bool join_split(float sums[BANDS][TILE_N / 2], uint index, global float4 
         UNROLL for (int i = 0; i < fours; i++) {
             float a, b, c, d;
             asm volatile("ld.global.cg.v4.f32 {%0, %1, %2, %3}, [%4];"
-                         : "=f"(a), "=f"(b), "=f"(c), "=f"(d) : "l"(parts + (part * fours + i) * 32));
+                         : "=f"(a), "=f"(b), "=f"(c), "=f"(d)
+                         : "l"(parts + (part * fours + i) * 32));
             flat[4 * i] += a, flat[4 * i + 1] += b, flat[4 * i + 2] += c, flat[4 * i + 3] += d;
         }
     return true;
@@ -52,12 +55,14 @@ INLINE void store_sums(float sums[BANDS][TILE_N / 2], Results to, Share share, i
 #if NCHW
             const Lanes top = {four_of(s, 0)}, bottom = {four_of(s, 1)};
             UNROLL for (int i = 0; i < 4; i++)
-                store_two_pixels(to, share, pixel, channel + i, top.lane[i], bottom.lane[i], bias.lane[i]);
+                store_two_pixels(to, share, pixel, channel + i, top.lane[i], bottom.lane[i],
+                                 bias.lane[i]);
 #elif HALF && OUTPUTS_IN_VECTORS(8)
             UNROLL for (int row = 0; row < 2; row++)
                 if (n % 32 == 0 && is_result(share, pixel + row, channel)) {
                     const float8 values = (float8)(epilogue(four_of(s, row), bias.all),
-                                                   epilogue(four_of(s + 8, row), biases_of(to, share, channel + 4)));
+                                                   epilogue(four_of(s + 8, row),
+                                                            biases_of(to, share, channel + 4)));
                     STORE_ALIGNED(8, values, to.output + result_index(share, pixel + row, channel));
                 }
 #else

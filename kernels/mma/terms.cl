@@ -43,13 +43,15 @@ INLINE uint bf16_pair(float first, float second)
     return pair;
 }
 
-// A lane's 8 loaded words as the words of every piece. Weights pair their cross terms the other way.
+// A lane's 8 loaded words as the words of every piece. Weights pair their cross terms the other
+// way.
 INLINE void split_words(const uint *loaded, uint *words, bool are_weights)
 {
     UNROLL for (int i = 0; i < 8; i++) {
         const float x = as_float(loaded[i]), high = to_tf32(x);
         words[i] = TERMS == FP16 ? loaded[i] : as_uint(high);
-        if (TERMS == FP32) words[8 + i] = are_weights ? bf16_pair(x, x - high) : bf16_pair(x - high, high);
+        if (TERMS == FP32)
+            words[8 + i] = are_weights ? bf16_pair(x, x - high) : bf16_pair(x - high, high);
     }
 }
 

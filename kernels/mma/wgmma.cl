@@ -8,7 +8,8 @@
 
 #define HOPPER(text) "//sm_90a " text "\n"
 #define EIGHT(d, i) \
-    "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), "+f"(d[i + 4]), "+f"(d[i + 5]), "+f"(d[i + 6]), "+f"(d[i + 7])
+    "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3]), "+f"(d[i + 4]), "+f"(d[i + 5]), \
+    "+f"(d[i + 6]), "+f"(d[i + 7])
 #define FIRST_16 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
 #define NEXT_16 "%16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
 #define NEXT_32 \
@@ -38,7 +39,8 @@
                  : SUMS(sums)                                                                 \
                  : "r"(top[0]), "r"(bottom[0]), "r"(top[1]), "r"(bottom[1]), "l"(descriptor))
 
-INLINE void multiply_piece(float *sums, const uint *top, const uint *bottom, uint address, bool tf32)
+INLINE void multiply_piece(float *sums, const uint *top, const uint *bottom, uint address,
+                           bool tf32)
 {
     // No swizzle; 128 bytes between a piece's two words, and 256 between its sets of 8 channels.
     const ulong descriptor = upsample(256u / 16, (128u / 16 << 16) + address / 16);
@@ -54,7 +56,8 @@ INLINE void pin(float sums[BANDS][TILE_N / 2])
         UNROLL for (int i = 0; i < TILE_N / 2; i++) asm volatile("" : "+f"(sums[band][i]));
 }
 
-INLINE void start_multiplying(float sums[BANDS][TILE_N / 2], uint words[2 * BANDS][2 * PIECES], uint stage)
+INLINE void start_multiplying(float sums[BANDS][TILE_N / 2], uint words[2 * BANDS][2 * PIECES],
+                              uint stage)
 {
     UNROLL for (int row = 0; row < 2 * BANDS; row++)
         UNROLL for (int i = 0; i < 2 * PIECES; i++) asm volatile("" : "+r"(words[row][i]));

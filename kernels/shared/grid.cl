@@ -1,8 +1,8 @@
 // The grid of units that covers an image's output. A unit is a Winograd tile, or else one pixel.
 //
 // Defines, each for H and W: GRID_*, the units along the axis; TILE_*, a unit's outputs;
-// INPUTS_*, the inputs that it reads, DILATION_* apart; INTERLEAVE_*, how far apart its outputs are.
-// PADDED is 1 if any unit reads outside the image.
+// INPUTS_*, the inputs that it reads, DILATION_* apart; INTERLEAVE_*, how far apart its outputs
+// are. PADDED is 1 if any unit reads outside the image.
 
 #include "shared/tensor.cl"
 

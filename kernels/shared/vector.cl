@@ -2,6 +2,11 @@
 //
 // Defines: VECTOR_WIDTH; HALF, 1 if tensors are stored as float16. Arithmetic is always float32.
 
+// Conditions on defines draw warnings, and Oclgrind prints their count even under -w.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Weverything"
+#endif
+
 #define INLINE static __attribute__((always_inline))
 #define UNROLL _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")

@@ -2,7 +2,8 @@
 //
 // Defines: those of vector.cl. For Winograd also KERNEL_H, KERNEL_W, PRODUCTS_H, PRODUCTS_W and the
 // matrices WEIGHTS_H and WEIGHTS_W. For a folded problem also FOLD_H, FOLD_W, SOURCE_KERNEL_H and
-// SOURCE_KERNEL_W; `taps` is then the source's. The sizes are arguments, so that layers share builds.
+// SOURCE_KERNEL_W; `taps` is then the source's. The sizes are arguments, so that layers share
+// builds.
 //
 // packed: float [panel][slice][input channel][output channel of the panel]. A panel is `width`
 // output channels of one group, and a slice is a tap or a Winograd product. The pitches count rows
@@ -57,7 +58,8 @@ kernel void pack_weights(global const stored *weights, global float *packed, int
         for (int x = 0; x < KERNEL_W; x++) {
             const int i = y * FOLD_H + row_phase, j = x * FOLD_W + column_phase;
             const bool exists = i < SOURCE_KERNEL_H && j < SOURCE_KERNEL_W;
-            values[y][x] = gather(weights + (i * SOURCE_KERNEL_W + j) * tap_step, filter, exists * count);
+            values[y][x] =
+                gather(weights + (i * SOURCE_KERNEL_W + j) * tap_step, filter, exists * count);
         }
     for (int i = 0; i < PRODUCTS_H; i++) {
         vec row[KERNEL_W];

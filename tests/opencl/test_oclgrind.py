@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -17,8 +16,6 @@ pytestmark = [
 ]
 
 OCLGRIND = ["oclgrind", "--data-races", "--max-wgsize", "64", "--local-mem-size", "16384"]
-# Oclgrind cannot run what its compiler makes of 16-byte unions at -O2, or of an inlined `restrict`.
-OCLGRIND += ["--build-options", "-O1 -Drestrict="]
 ODD = {"in_channels": 19, "out_channels": 13, "size": [7, 9], "batch": 2, "activation": "relu"}
 DEPTHWISE = {"in_channels": 5, "out_channels": 5, "groups": 5, "stride": 2}
 CASES = {
@@ -38,10 +35,7 @@ def simulate(root, **request):
     """Reports are read from standard error: each new process would truncate a `--log` file."""
     command = [*OCLGRIND, sys.executable, "-m", "tests.opencl.simulated", json.dumps(request)]
     env = os.environ | {"PYOPENCL_NO_CACHE": "1"}  # the cache does not know Oclgrind's options
-    done = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True, timeout=600)
-    # The compiler counts its remarks on style even under -w.
-    done.stderr = re.sub(r"(?m)^\d+ warnings? generated\.\n", "", done.stderr)
-    return done
+    return subprocess.run(command, cwd=root, env=env, capture_output=True, text=True, timeout=600)
 
 
 @pytest.mark.parametrize(("name", "keys", "pinned"), CASES.values(), ids=CASES)

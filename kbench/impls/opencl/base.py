@@ -85,4 +85,5 @@ class PlannedImplementation(Implementation):
     def ceilings(self, target: Target) -> Ceilings | None:
         from kbench.opencl.ceilings import measure
 
-        return measure(target) if target.device else None
+        # A simulator has no roofs, and would take minutes over the kernels that measure them.
+        return measure(target) if target.device and target.device.platform != "Oclgrind" else None
