@@ -16,8 +16,6 @@ from kbench.measure.job import DEFAULT_TIMEOUT_S, Job, Limits, Settings
 from kbench.problem import Layer
 from kbench.results.row import Row
 
-_FORMATS = ("table", "markdown", "csv", "json", "junit")
-
 
 def command(
     suites: suite_options.Suites = None,
@@ -50,13 +48,9 @@ def command(
             "--output", "-o", metavar="FILE.csv", help="Default: a new file in ./results."
         ),
     ] = None,
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Measure the rows that the output file lacks.")
-    ] = False,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the output file if it exists.")
-    ] = False,
-    format: Annotated[str, options.choice("--format", _FORMATS, "For standard output.")] = "table",
+    resume: options.Resume = False,
+    overwrite: options.Overwrite = False,
+    format: options.Format = "table",
     baseline: Annotated[
         str | None,
         typer.Option("--baseline", metavar="IMPL", help="Also show speed-ups over this one."),

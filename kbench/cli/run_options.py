@@ -123,6 +123,15 @@ Scheduler = Annotated[
         "--scheduler", metavar="ADDRESS", help="Spread the layers over a Dask cluster's workers."
     ),
 ]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Measure the rows that the output file lacks.")
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace the output file if it exists.")
+]
+Format = Annotated[
+    str, choice("--format", ("table", "markdown", "csv", "json", "junit"), "For standard output.")
+]
 MaxError = Annotated[
     float | None,
     _positive("--max-error", "ERROR", "Choose among rows with at most this rel_error."),

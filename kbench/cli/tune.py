@@ -1,8 +1,11 @@
 """`kbench tune`."""
 
+import os
 import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
+from datetime import UTC, datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,10 +19,13 @@ from kbench.problem import Layer
 from kbench.report.text import counted, listed, literal
 
 if TYPE_CHECKING:
+    from kbench.measure.farm import Farm
     from kbench.tuning.schedule import Tuner
 
 #: Kept back from the budget, for ending the processes and printing.
 _CLOSING_S, _CLUSTER_CLOSING_S = 0.3, 0.8
+#: The formats that hold measured rows, and not the search's summary.
+_ROW_FORMATS = ("csv", "junit")
 
 
 def command(
@@ -33,7 +39,7 @@ def command(
     device: options.Device = None,
     threads: options.Threads = None,
     impl: options.Impls = None,
-    peers: Annotated[bool, typer.Option("--peers", help="No effect: they have no knobs.")] = False,
+    peers: options.Peers = False,
     layout: options.Layouts = None,
     precision: options.Precisions = None,
     param: options.Knobs = None,
@@ -43,9 +49,15 @@ def command(
     timeout: options.TrialTimeout = None,
     tuning: options.Tuning = None,
     scheduler: options.Scheduler = None,
-    format: Annotated[
-        str, options.choice("--format", ("table", "markdown", "json"), "For standard output.")
-    ] = "table",
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE.csv", help="After the search, time the winners into it."
+        ),
+    ] = None,
+    resume: options.Resume = False,
+    overwrite: options.Overwrite = False,
+    format: options.Format = "table",
 ) -> None:
     """Search the knobs of each layer's implementations, and store the winners."""
     started = time.monotonic() - time.process_time()  # starting Python counts too
@@ -53,10 +65,16 @@ def command(
     from kbench.measure import plan
     from kbench.measure.cluster import open_farm
     from kbench.measure.farm import Site
-    from kbench.measure.runner import progress_bar
+    from kbench.measure.journal import Journal
+    from kbench.measure.runner import complete
+    from kbench.report.render import render
     from kbench.tuning import database
+    from kbench.tuning.advice import Adviser
     from kbench.tuning.schedule import Tuner
+    from kbench.tuning.summary import summary
 
+    if resume and overwrite:
+        raise InputError("--resume does not go with --overwrite")
     if param:
         raise InputError(
             "tune searches every knob, and a run with --param uses no stored ones; "
@@ -68,35 +86,60 @@ def command(
         suites, layer, source_format, filter, batch, input_size, precision=", ".join(precisions)
     )
     site = Site(device, threads, timeout or min(max(budget / 10, 4), DEFAULT_TIMEOUT_S))
-    with closing(open_farm(site, scheduler)) as farm, progress_bar() as progress:
-        names = plan.choose(impl or (), False, farm.profile, _note)
-        names = [name for name in names if farm.profile(name).knobs or farm.profile(name).failure]
-        if not names:
+    settings = Settings(
+        weights,
+        cache,
+        tolerance,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        command=options.repeating_command(sys.argv[1:]),
+    )
+    with ExitStack() as stack:
+        farm = stack.enter_context(closing(open_farm(site, scheduler)))
+
+        def jobs(names: list[str]) -> list[Job]:
+            entries = plan.entries(names, layouts, precisions, {}, farm.profile)
+            return [Job(each, entries, settings) for each in layers]
+
+        wants_rows = output is not None or format in _ROW_FORMATS
+        names = plan.choose(impl or (), peers and wants_rows, farm.profile, _note)
+        tunable = [name for name in names if farm.profile(name).knobs or farm.profile(name).failure]
+        if not tunable:
             raise InputError("no chosen implementation has knobs to tune")
-        entries = plan.entries(names, layouts, precisions, {}, farm.profile)
-        settings = Settings(weights, cache, tolerance)
-        tuner = Tuner([Job(each, entries, settings) for each in layers], database.location(tuning))
-        task = progress.add_task("", total=round(budget))
+        journal = Journal(output or Path(os.devnull), resume=resume, overwrite=overwrite)
+        stack.enter_context(closing(journal))
+        tuner = Tuner(jobs(tunable), database.location(tuning))
+        try:
+            _search(tuner, farm, started, deadline)
+            if wants_rows:
+                complete(journal, jobs(names), farm, Adviser(database.read(tuner.path)))
+        except KeyboardInterrupt:
+            _note("Interrupted. What was found is saved; repeat the command with --resume.")
+            raise typer.Exit(130) from None
+    if format in _ROW_FORMATS:
+        sys.stdout.write(render(journal.rows, format))
+    else:
+        print(summary(tuner.results(), format))
+    _report(tuner)
+    if output:
+        _note(f"Results are in {output}")
+    if tuner.faults or any(row.status in ("wrong", "failed") for row in journal.rows):
+        raise typer.Exit(1)
+
+
+def _search(tuner: "Tuner", farm: "Farm", started: float, deadline: float) -> None:
+    from kbench.measure.runner import progress_bar
+
+    with progress_bar() as progress:
+        task = progress.add_task("", total=round(deadline - started))
 
         def announce(layer: Layer) -> None:
             spent = round(time.monotonic() - started)
             progress.update(task, description=literal(layer.name), completed=spent, refresh=True)
 
-        try:
-            tuner.search(farm, deadline, announce)
-        except KeyboardInterrupt:
-            _note("Interrupted. What was found is saved; repeat the command to go on.")
-            raise typer.Exit(130) from None
-    _report(tuner, format)
-    if tuner.faults:
-        raise typer.Exit(1)
+        tuner.search(farm, deadline, announce)
 
 
-def _report(tuner: "Tuner", format: str) -> None:
-    from kbench.tuning.summary import summary
-
-    results = tuner.results()
-    print(summary(results, format))
+def _report(tuner: "Tuner") -> None:
     for row in tuner.faults:
         _note(f"{row.layer.name}, {row.impl}, {row.layout}: {row.status}: {row.reason}")
     if rejected := tuner.rejected:
@@ -109,7 +152,7 @@ def _report(tuner: "Tuner", format: str) -> None:
         _note(f"The budget did not reach: {listed(unreached)}")
     if not tuner.finished:
         _note("Repeat the command to search further.")
-    elif not results:
+    elif not tuner.results():
         _note("No chosen implementation can run these layers here; `kbench run` says why.")
     _note(f"The tuning database is {tuner.path}")
 

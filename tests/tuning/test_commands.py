@@ -60,6 +60,18 @@ def test_tune_export_import_and_run(start, tmp_path):
 
 
 @pytest.mark.slow
+def test_tune_writes_the_winners_rows_as_run_does(start, tmp_path):
+    tune = f"kbench tune {TINY} --impl test.Tunable --tuning one --output out.csv"
+    assert finish(start(f"{tune} --filter a --format csv")) == (tmp_path / "out.csv").read_text()
+    assert "out.csv exists" in finish(start(tune), 2)
+    assert finish(start(f"{tune} --resume --format junit")).count("<testcase") == 3
+    rows = read_rows(tmp_path / "out.csv")
+    assert [(row.layer.name, row.tuning, row.params) for row in rows] == [
+        (name, "tuned", {"size": 4}) for name in "abc"
+    ]
+
+
+@pytest.mark.slow
 def test_a_cluster_outlives_a_killed_worker(start, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
     gate, card = tmp_path / "gate", tmp_path / "scheduler.json"
