@@ -4,11 +4,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from numbers import Integral
 from time import perf_counter
 from typing import NamedTuple
 
 from kbench.errors import InputError, Unsupported
-from kbench.impls.base import Case, Convolution, Implementation, Params, TighterLimits
+from kbench.impls.base import Case, Convolution, Implementation, KnobValue, Params, TighterLimits
 from kbench.layouts import Array
 
 GROUP = "kbench.implementations"
@@ -44,7 +45,16 @@ def configure(name: str, case: Case, pinned: Params) -> Params:
         raise Unsupported(f"takes only {', '.join(implementation.layouts)}")
     if case.precision not in implementation.precisions:
         raise Unsupported(f"computes only in {', '.join(implementation.precisions)}")
-    return implementation.configure(case, pinned)
+    return implementation.configure(case, {knob: _plain(knob, v) for knob, v in pinned.items()})
+
+
+def _plain(knob: str, value: object) -> KnobValue:
+    """Python callers can pass anything, such as numpy's integers."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Integral):
+        return int(value)
+    raise InputError(f"{knob} must be a whole number or a word, not {value!r}")
 
 
 class Prepared(NamedTuple):

@@ -26,6 +26,7 @@ KNOBS = {
 FOLD_KNOB = {"fold": "cpu: 1 to fold the stride into the channels, where these are few"}
 #: About what it costs to wake the other threads and wait for them: in all, and for each.
 _LAUNCH_CYCLES, _WAKE_CYCLES = 34_000, 8_000
+_MAX_BLOCK_ROWS = 4096
 
 
 def _native_width(case: Case) -> int:
@@ -69,7 +70,7 @@ def _sliding(case: Case, width: int, pinned: Params) -> Params:
     vectors = pinned.get("register_vectors", even_block(ceil_div(p.out_channels, width), 8))
     runs = p.batch * p.out_height * ceil_div(p.out_width, run)
     in_cache = 2**15 // (run * p.in_channels * p.stride_h * p.stride_w)
-    block = max(1, min(in_cache, runs // (4 * case.target.threads)))
+    block = max(1, min(in_cache, runs // (4 * case.target.threads), _MAX_BLOCK_ROWS))
     values = width, run, vectors, pinned.get("block_rows", block), pinned.get("depth_block", 512)
     return dict(zip(KNOBS, (*values, case.target.threads), strict=True))
 
@@ -86,7 +87,7 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     one_of(pinned, "vector_width", (4, 8, 16))
     one_of(pinned, "register_rows", range(1, 17))
     one_of(pinned, "register_vectors", range(1, 9))
-    one_of(pinned, "block_rows", range(1, 4097))
+    one_of(pinned, "block_rows", range(1, _MAX_BLOCK_ROWS + 1))
     one_of(pinned, "depth_block", range(1, 2**16 + 1))
     width = int(pinned.get("vector_width", _native_width(case)))
     one_of(pinned, "workers", range(1, case.target.threads + 1))

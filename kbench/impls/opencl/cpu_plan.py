@@ -72,7 +72,9 @@ class _Blocks:
             image, index = divmod(grid_row, down.count)
             return image * image_rows + down.first_output(index) * down.axis.stride
 
-        reach = max(row_number(i + grid_rows - 1) - row_number(i) for i in range(down.count))
+        # Blocks that start higher up stay within the image, and repeat one of these.
+        starts = range(max(0, down.count - grid_rows - down.interleave), down.count)
+        reach = max(row_number(i + grid_rows - 1) - row_number(i) for i in starts)
         rows = ceil_div(min(reach + down.span, batch * image_rows), steps[0])
         columns = ceil_div(across.extent, steps[1])
         return cls(batch * tiles.per_image, units, image_rows, *steps, rows, columns)

@@ -1,0 +1,105 @@
+"""The CPU kernels' special paths. Each test first shows, from the plan, that its path is taken."""
+
+from dataclasses import replace
+
+import pytest
+
+from kbench.impls import registry
+from kbench.impls.base import Case
+from tests.impls.checks import LAYOUTS, PORTABLE, check, in_turn, layer, slow
+
+FOLDED = {
+    "stem": layer(3, 20, [19, 22], 7, stride=2, padding=[3, 0, 1, 4], batch=2),
+    "one_axis": layer(2, 9, [9, 30], [3, 5], stride=[1, 2]),
+    "kernel_within_stride": layer(3, 9, [14, 21], [2, 7], stride=[3, 2]),
+    "several_vectors": layer(3, 16, 33, 11, stride=4, padding=2),
+}
+SLIDING = {
+    "width_9": layer(19, 19, [5, 33], [3, 9], groups=19),
+    "width_31": layer(5, 5, [4, 40], [2, 31], groups=5, batch=2),
+    "narrow_groups": layer(22, 22, [9, 31], 3, groups=11, dilation=[2, 3], stride=[1, 2]),
+    "large_stride": layer(16, 16, [9, 70], 3, groups=16, stride=9, padding=4),
+    "few_outputs": layer(32, 2, [7, 29], [3, 9], dilation=[1, 2]),
+}
+
+
+def check_path(name, case, pinned, file, **expected):
+    pinned = {"family": "cpu", **pinned}
+    (launch,) = registry.load(name).plan(case, registry.configure(name, case, pinned)).launches
+    assert launch.program.file == f"cpu/{file}.cl"
+    assert {key: launch.program.defines[key] for key in expected} == expected
+    check(name, case, pinned)
+    return launch.program.defines
+
+
+def variants(problems):
+    """Every problem in every layout, with the precisions and vector widths in turn."""
+    for i, problem in enumerate(problems):
+        for j, layout in enumerate(LAYOUTS):
+            precision = in_turn(("fp32", "fp32", "fp16"), i, j)
+            values = problem, layout, precision, in_turn((4, 8, 16), 2 * i, j)
+            yield slow(*values) if i or j else values
+
+
+@pytest.mark.parametrize(("problem", "layout", "precision", "width"), list(variants(FOLDED)))
+def test_fold(target, problem, layout, precision, width):
+    case = Case(FOLDED[problem], layout, precision, target)
+    pinned = {"fold": 1, "vector_width": width}
+    check_path("opencl.winograd", case, pinned, "winograd", FOLD_W=case.problem.stride_w)
+
+
+@pytest.mark.parametrize(("problem", "layout", "precision", "width"), list(variants(SLIDING)))
+def test_sliding(target, problem, layout, precision, width):
+    case = Case(SLIDING[problem], layout, precision, target)
+    lanewise = case.problem.groups > 1
+    check_path("opencl.direct", case, {"vector_width": width}, "sliding", LANEWISE=lanewise)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("algorithm", "groups", "file"),
+    [*((name, 1, name) for name in ("direct", "im2col", "winograd")), ("direct", 48, "sliding")],
+)
+def test_output_streams_past_a_small_cache(target, algorithm, groups, file):
+    small = replace(target, device=replace(target.device, cache_bytes=1024))
+    case = Case(layer(48, 48, [9, 11], groups=groups), "nhwc", "fp32", small)
+    check_path(f"opencl.{algorithm}", case, {}, file, STREAMS_OUTPUT=True)
+
+
+@pytest.mark.slow
+def test_winograd_fetches_ahead_in_a_large_layer(target):
+    case = Case(layer(2, 3, [900, 1001]), "nhwc", "fp32", target)
+    check_path("opencl.winograd", case, {}, "winograd", FETCHES_AHEAD=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PORTABLE)
+def test_more_workers_than_tasks(target, name):
+    case = Case(layer(5, 3, 2, batch=4), "nchw", "fp32", target)
+    pinned = {"workers": target.threads, "block_rows": 64, "vector_width": 8}
+    file = name.removeprefix("opencl.")
+    known = check_path(name, case, pinned, file, WORKERS=target.threads)
+    assert known["BLOCK_UNITS"] >= known["STRIP_UNITS"] == 4 * known["GRID_H"] * known["GRID_W"]
+
+
+@pytest.mark.slow
+def test_taps_in_the_padding_are_skipped(target):
+    case = Case(layer(17, 9, 5, padding=20), "nhwc", "fp32", target)
+    check_path("opencl.direct", case, {}, "direct", IN_PLACE=True, PADDED=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PORTABLE)
+def test_a_wide_image_has_windows_within_a_row(target, name):
+    case = Case(layer(5, 9, [10, 701], dilation=[1, 2]), "nchw", "fp32", target)
+    known = check_path(name, case, {"block_rows": 12}, name.removeprefix("opencl."))
+    assert known["STRIP_UNITS"] == known["GRID_W"]
+    assert known["WINDOW_COLUMNS"] < 701
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PORTABLE)
+def test_windows_span_the_images_of_a_dilated_batch(target, name):
+    case = Case(layer(5, 9, [61, 3], dilation=[3, 1], batch=3), "nchw", "fp32", target)
+    known = check_path(name, case, {"block_rows": 12}, name.removeprefix("opencl."))
+    assert known["STRIP_UNITS"] == 3 * known["GRID_H"] * known["GRID_W"]
