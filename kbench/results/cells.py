@@ -18,6 +18,8 @@ _FALSE = ("false", "0", "no", "falsch", "faux", "falso", "onwaar")
 
 def spell(value: object) -> str:
     """A cell of one line that is no formula. Text that needs care starts with an apostrophe."""
+    if type(value) is int:  # most cells
+        return str(value)
     if value is None:
         return ""
     if isinstance(value, str):

@@ -15,6 +15,7 @@ Typed = str | Sequence[str]
 
 REQUIRED = ("in_channels", "out_channels", "size", "kernel")
 
+_WHOLE = re.compile(r"\s*[-+]?\d+\s*")
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "off": False, "0": False}
 #: Other tools' words for our keys, where spelling alone would suggest the wrong one.
@@ -24,13 +25,13 @@ _SYNONYMS |= {"height": "size", "width": "size", "input_size": "size", "act": "a
 
 def whole(typed: Typed, least: int = 1) -> int:
     """A decimal number, whatever zeros lead it."""
-    if not isinstance(typed, str) or not re.fullmatch(r"\s*[-+]?\d+\s*", typed):
+    if not isinstance(typed, str) or not (typed.isdecimal() or _WHOLE.fullmatch(typed)):
         raise ValueError(f"must be a whole number, not {brief(typed)}")
     if len(typed.strip()) > limits.DIGITS:
         raise ValueError(f"has more than the limit of {limits.DIGITS} digits")
-    if int(typed) < least:
-        raise ValueError(f"must be at least {least}, not {int(typed)}")
-    return int(typed)
+    if (value := int(typed)) < least:
+        raise ValueError(f"must be at least {least}, not {value}")
+    return value
 
 
 def pair(typed: Typed) -> tuple[int, int]:
