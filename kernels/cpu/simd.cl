@@ -1,7 +1,7 @@
 // Loads, stores, prefetches and the transposition, as a CPU's vector unit wants them.
 //
-// Defines: VECTOR_WIDTH, 4, 8 or 16. No address needs more than a float's alignment. A load may
-// reach a little past its buffer, into the guard zone; the lanes from there are never stored.
+// Defines: VECTOR_WIDTH, 4, 8 or 16. Only STREAM needs more than a float's alignment. A load may
+// reach a little past its buffer, into the guard zone; the lanes from there reach no output.
 
 #include "shared/tensor.cl"
 

@@ -1,4 +1,5 @@
-// The grid of units that covers an image's output. A unit is a Winograd tile, or else one pixel.
+// The grid of units that covers an image's output. A unit is a Winograd tile, a run of outputs
+// that a kernel slides over, or else one pixel.
 //
 // Defines, each for H and W: GRID_*, the units along the axis; TILE_*, a unit's outputs;
 // INPUTS_*, the inputs that it reads, DILATION_* apart; INTERLEAVE_*, how far apart its outputs

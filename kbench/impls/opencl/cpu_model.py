@@ -44,7 +44,7 @@ class Model:
         self.staging = pixels * ceil_div(p.in_channels, width) * (4.3 * self.winograd + 3 * copies)
         self.finishing = 7 * self.winograd * self.slices * p.out_channels / width
         self.tensor_bytes = 4 * (p.elements - p.depth * p.out_channels)
-        # PoCL gives a core's own cache as the local memory. About half of a cache can be counted on.
+        # PoCL gives a core's own cache as the local memory. About half of a cache counts.
         self.own_cache = 0.45 * min(max(device.local_bytes, 2**18), 2**21)
         self.shared_cache = 0.55 * max(device.cache_bytes, 2**21)
 
