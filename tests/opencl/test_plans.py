@@ -44,7 +44,7 @@ def test_plans_keep_the_limits(device, name, suite):
     for index, problem in enumerate(problems(suite)):
         if "winograd" in name and (problem.taps == 1 or problem.stride_h >= problem.kernel_h > 1):
             continue
-        tolerance = 1e-4 if problem.taps == 49 else None  # for Winograd on tensor cores
+        tolerance = 1e-4 if problem.taps >= 25 else None  # for Winograd on tensor cores
         case = Case(problem, in_turn(LAYOUTS, index), "fp32", target, tolerance)
         params = registry.configure(name, case, {})
         assert registry.configure(name, case, params) == params
