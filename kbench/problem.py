@@ -236,6 +236,8 @@ class Layer:
 
 
 def _whole(key: str, value: object, least: int = 1) -> int:
+    if type(value) is int and value >= least:  # a log can bring millions of these
+        return value
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise ProblemError(key, f"must be a whole number, not {value!r}")
     if int(value) < least:

@@ -2,16 +2,19 @@
 
 from collections.abc import Collection
 
-from kbench.errors import Unsupported
+from kbench.errors import InputError, Unsupported
 from kbench.impls.base import KnobValue, Params
 
 
 def one_of(params: Params, knob: str, allowed: Collection[KnobValue]) -> None:
-    """Refuse a knob that is present with another value."""
+    """Refuse a knob that is present with another value. One of the wrong type is bad input."""
     if knob in params and params[knob] not in allowed:
         values = (
             f"from {allowed[0]} to {allowed[-1]}"
             if isinstance(allowed, range)
             else f"one of {', '.join(map(str, allowed))}"
         )
-        raise Unsupported(f"{knob} must be {values}, not {params[knob]}")
+        right_type = isinstance(params[knob], type(next(iter(allowed))))
+        raise (Unsupported if right_type else InputError)(
+            f"{knob} must be {values}, not {params[knob]}"
+        )

@@ -108,7 +108,8 @@ class _Contest:
             timer.verified.check()
         except Wrong as wrong:
             raise Wrong(f"right at first, but after timing {wrong}", wrong.rel_error) from None
-        figures = timer.figures() | {"control_ms": median(controls) if controls else None}
+        figures = timer.figures()
+        figures["control_ms"] = median(controls) if controls else None
         self._rows[index] = self._job.row(self._job.entries[index], "ok", **figures)
 
     @contextmanager

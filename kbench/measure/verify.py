@@ -42,7 +42,7 @@ def verify(case: Case, y: Array, expected: Array) -> float:
 def digest(y: Array) -> list[int]:
     """Checksums, far quicker than `verify`, that show whether an output is one already judged."""
     flat = y.reshape(-1)
-    return spread(lambda block: zlib.crc32(flat[block]), cut(flat.shape, block_elements()))
+    return spread(lambda block: zlib.crc32(flat[block].data), cut(flat.shape, block_elements()))
 
 
 def errors(y_nchw: Array, expected: Array) -> tuple[float, float]:

@@ -29,7 +29,7 @@ IMPLEMENTATION_SPREAD = 0.007
 MAX_DRIFT = 0.04
 #: The drift allowed either way when no other implementation is there to show it.
 UNSEEN_DRIFT = 0.03
-#: Up to this change of the control, the machine was calm: only its clock moved, and all code with it.
+#: Up to this change of the control, the machine was calm: its clock moved, and all code with it.
 CALM = 0.05
 #: Past that, it may account for anything from none of a row's change to this multiple of its own.
 MAX_RESPONSE = 4

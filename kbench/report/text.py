@@ -31,41 +31,20 @@ def table(
     headers: Sequence[str], rows: Iterable[Sequence[object]], *, markdown: bool = False
 ) -> str:
     """Two lines of heading, then one line a row."""
+    import tabulate
+
     body = [["" if cell is None else str(cell) for cell in row] for row in rows]
-    columns = [
-        _column(header, [row[at] for row in body], right, markdown)
-        for at, (header, right) in enumerate(
-            zip(headers, figure_columns(body, len(headers)), strict=True)
-        )
-    ]
-    lines = zip(*columns, strict=True)
-    if markdown:
-        return "\n".join(f"|{'|'.join(line)}|" for line in lines)
-    return "\n".join("  ".join(line).rstrip() for line in lines)
-
-
-def _column(header: str, cells: list[str], right: bool, markdown: bool) -> list[str]:
-    """The heading, its rule and the cells, all of one width. A repeated cell is set once."""
-    shown = {cell: literal(cell, markdown=markdown).strip() for cell in {header, *cells}}
-    widths = {cell: _width(text) for cell, text in shown.items()}
-    width = max(widths[header] + 2, *widths.values())
-    for cell, text in shown.items():
-        gap = " " * (width - widths[cell])
-        padded = gap + text if right else text + gap
-        shown[cell] = f" {padded} " if markdown else padded
-    rule = "-" * width
-    if markdown:
-        rule = f"-{rule}:" if right else f":{rule}-"
-    return [shown[header], rule, *map(shown.__getitem__, cells)]
-
-
-def _width(text: str) -> int:
-    """Terminal cells: two for a wide character, and none for a combining mark."""
-    if text.isascii():
-        return len(text)
-    from wcwidth import wcswidth
-
-    return int(wcswidth(text))
+    align = ["right" if right else "left" for right in figure_columns(body, len(headers))]
+    cells = {*headers}.union(*body)
+    shown = {cell: literal(cell, markdown=markdown) for cell in cells}
+    tabulate.WIDE_CHARS_MODE = not all(map(str.isascii, cells))  # measuring them is slow
+    return tabulate.tabulate(
+        [[shown[cell] for cell in row] for row in body],
+        [shown[header] for header in headers],
+        tablefmt="pipe" if markdown else "simple",
+        disable_numparse=bool(body),
+        colalign=align if body else None,
+    )
 
 
 def figure(value: float | None) -> str:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from kbench.errors import Unsupported
 from kbench.impls.base import Case, Params
+from kbench.impls.knobs import one_of
 from kbench.problem import Axis, Problem
 from kbench.winograd.tiling import Tiling
 
@@ -83,8 +84,7 @@ def choose(
             else "neighbouring outputs share no inputs, so there are no multiplications to save"
         )
     for knob in KNOBS:
-        if knob in pinned and pinned[knob] not in TILES:
-            raise Unsupported(f"{knob} must be from {TILES[0]} to {TILES[-1]}")
+        one_of(pinned, knob, TILES)
 
     heights = [int(pinned["tile"])] if "tile" in pinned else TILES
     width = pinned.get("tile_w", pinned.get("tile"))

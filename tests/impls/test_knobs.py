@@ -18,6 +18,14 @@ def test_a_wrong_value_gives_a_message_that_names_the_knob(target, name, value):
             registry.configure(name, case, {knob: value})
 
 
+def test_a_word_for_a_number_is_bad_input_and_a_number_out_of_range_is_unsupported(target):
+    case = Case(layer(), "nchw", "fp32", target)
+    with pytest.raises(InputError, match="tile must be from 2 to 8, not abc"):
+        registry.configure("numpy.winograd", case, {"tile": "abc"})
+    with pytest.raises(Unsupported, match="tile must be from 2 to 8, not 9"):
+        registry.configure("numpy.winograd", case, {"tile": 9})
+
+
 def test_numpy_integers_become_plain_ones(target):
     case = Case(layer(), "nchw", "fp32", target)
     params = registry.configure("numpy.direct", case, {"block_pixels": np.int64(16)})
