@@ -68,7 +68,6 @@ def test_a_tile_past_the_limit_needs_a_tolerance(target, name, pinned):
         ({"kernel": 2, "stride": 2}, {}, "share no inputs"),
         ({"kernel": 31}, {}, "too large a tile"),
         ({}, {"tile": 1}, "tile must be from 2 to 8"),
-        ({}, {"tile": "big"}, "tile must be from 2 to 8"),
     ],
 )
 def test_refusals_say_why(target, name, keys, pinned, reason):

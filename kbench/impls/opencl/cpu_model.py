@@ -81,4 +81,8 @@ class Model:
         tasks = blocks * panels
         task = total / tasks + 100
         longest = task * rows * blocks / self.units
-        return max(tasks * task / threads, longest) + longest * (0.2 if tasks % threads else 0.06)
+        # Threads start at different times, which only short tasks even out.
+        tail = (
+            longest * (0.2 if tasks % threads else 0.06) + (threads > 1) * min(longest, 30_000) / 3
+        )
+        return max(tasks * task / threads, longest) + tail
