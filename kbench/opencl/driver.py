@@ -48,8 +48,7 @@ def devices(threads: int | None = None, libraries: Sequence[str] = ()) -> dict[D
 
 def _pocl_devices(platform: Any, threads: int) -> list[Any]:
     """The inline device is set aside: it is the same processor, and no choice for users."""
-    pocl.add_inline_device(platform)
-    with pocl.pinned_threads(threads):
+    with pocl.settings(platform, threads), pocl.pinned_threads(threads):
         handles = platform.get_devices()
     for handle in handles:
         pocl.name_unknown_cpu(handle)

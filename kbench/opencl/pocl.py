@@ -21,14 +21,23 @@ _LLVM_CPUS = (("avx512vl", b"skx"), ("avx2", b"haswell"))
 _UNKNOWN_CPU = b"generic\0"
 
 
-def add_inline_device(platform: Any) -> None:
-    """Ask for PoCL's device that runs kernels in the calling thread, at a tenth of a launch's cost.
-
-    The setting also hides any device that it does not name, so it is made only for the version
-    whose devices are known.
-    """
-    if " 3." in platform.version.partition("PoCL")[2]:
-        os.environ.setdefault("POCL_DEVICES", "basic pthread")
+@contextmanager
+def settings(platform: Any, threads: int) -> Iterator[None]:
+    """What PoCL reads from the environment as it starts. Child processes do not inherit it."""
+    wanted = dict.fromkeys(("POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"), str(threads))
+    wanted["POCL_AFFINITY"] = "0"
+    # `basic` runs kernels in the calling thread, at a tenth of a launch's cost. Naming devices
+    # hides all others, so it is done only for the version whose devices are known.
+    if " 3." in platform.version.partition("PoCL")[2] and "POCL_DEVICES" not in os.environ:
+        wanted["POCL_DEVICES"] = "basic pthread"
+    saved = {name: os.environ[name] for name in wanted if name in os.environ}
+    os.environ.update(wanted)
+    try:
+        yield
+    finally:
+        for name in wanted:
+            del os.environ[name]
+        os.environ.update(saved)
 
 
 def is_inline(handle: Any) -> bool:
@@ -37,15 +46,13 @@ def is_inline(handle: Any) -> bool:
 
 @contextmanager
 def pinned_threads(threads: int) -> Iterator[None]:
-    """Have PoCL start so many threads inside the block, and pin each to its own allowed CPU.
+    """Pin each thread that PoCL starts inside the block to its own allowed CPU.
 
     Unpinned, two threads often wake on one core, which doubles a short kernel's time. PoCL's own
     POCL_AFFINITY would ignore the process's affinity mask. As batch threads they do not
     interrupt the launching thread before it has woken them all, which halves a launch's cost.
     """
     cpus = host.cpus_by_core()[:threads]
-    os.environ.pop("POCL_AFFINITY", None)
-    os.environ["POCL_MAX_PTHREAD_COUNT"] = os.environ["POCL_CPU_MAX_CU_COUNT"] = str(threads)
     before = _thread_ids()
     yield
     if hasattr(os, "sched_setaffinity"):

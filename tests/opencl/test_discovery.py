@@ -228,3 +228,15 @@ def test_selection(wanted, index):
 def test_a_device_that_cannot_be_had_is_refused(devices, wanted, message):
     with pytest.raises(InputError, match=message):
         discovery.select(Survey(devices, [], []), wanted)
+
+
+def test_opening_pocl_leaves_the_environment_as_it_was():
+    code = """
+import os
+from kbench.opencl import driver
+before = {name: value for name, value in os.environ.items() if name.startswith("POCL")}
+print(len(driver.devices(1)) > 0)
+print(before == {name: value for name, value in os.environ.items() if name.startswith("POCL")})
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["True", "True"]
