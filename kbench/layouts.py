@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from kbench.arithmetic import ceil_div
+
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
@@ -21,7 +23,7 @@ def shape_in(layout: str, nchw: tuple[int, ...]) -> tuple[int, ...]:
     """The shape in `layout` of a tensor whose NCHW shape is given."""
     n, c, h, w = nchw
     if layout in PACKED:
-        return n, -(-c // PACKED[layout]), h, w, PACKED[layout]
+        return n, ceil_div(c, PACKED[layout]), h, w, PACKED[layout]
     return (n, h, w, c) if layout == "nhwc" else nchw
 
 

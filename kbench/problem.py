@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from numbers import Integral
 from typing import NamedTuple
 
+from kbench.arithmetic import ceil_div
 from kbench.errors import InputError
 
 ACTIVATIONS = ("none", "relu", "relu6")
@@ -61,7 +62,7 @@ class Axis(NamedTuple):
 
     def padding(self, mode: str) -> tuple[int, int]:
         """The padding before and after, for one of PADDING_MODES."""
-        outputs = -(-self.size // self.stride)
+        outputs = ceil_div(self.size, self.stride)
         total = 0 if mode == "VALID" else max(0, self.reach(outputs) - self.size)
         before = total - total // 2 if mode == "SAME_LOWER" else total // 2
         return before, total - before

@@ -6,6 +6,7 @@ from math import gcd
 
 import numpy as np
 
+from kbench.arithmetic import ceil_div
 from kbench.layouts import Array
 from kbench.problem import Axis
 from kbench.winograd.cook_toom import POINTS, product_count, transforms
@@ -73,7 +74,7 @@ class Tiling:
     @property
     def exists(self) -> bool:
         """Whether there are enough interpolation points, and few enough products."""
-        longest_phase = -(-self.axis.kernel // self.stride)
+        longest_phase = ceil_div(self.axis.kernel, self.stride)
         has_points = self.tile == 1 or self.tile + longest_phase - 1 <= max(POINTS)
         return has_points and self.products <= MAX_PRODUCTS
 
