@@ -22,8 +22,15 @@ class Device:
     max_buffer_bytes: int
     compute_capability: int = 0  #: NVIDIA's, such as 90; 0 for other makers
     wgmma: bool = False  #: whether Hopper's instruction of that name passed the probe
+    #: Whether a launch can run in the calling thread, and lead the helpers of kernels/cpu/team.cl.
+    has_team: bool = field(default=False, compare=False)
     #: The driver libraries that passed the probe. A process that opens the device loads no others.
     libraries: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def cpu_vector_width(self) -> int:
+        """The nearest that the CPU kernels take: 4, 8 or 16."""
+        return min(16, max(4, 1 << self.vector_width.bit_length() - 1))
 
     @property
     def has_tensor_cores(self) -> bool:

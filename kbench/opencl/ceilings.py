@@ -19,12 +19,7 @@ def measure(target: Target) -> Ceilings:
     if target.on_gpu:
         width, run, size, groups = 4, 1, min(256, device.max_work_group), 8 * device.compute_units
     else:
-        width, run, size, groups = (
-            min(16, max(4, device.vector_width)),
-            4096,
-            1,
-            128 * target.threads,
-        )
+        width, run, size, groups = device.cpu_vector_width, 4096, 1, 128 * target.threads
     steps = _STEPS // 16 if target.on_gpu else _STEPS
     copied = min(2**30 if target.on_gpu else 2**27, device.max_buffer_bytes // 2) // 2**20 * 2**20
     defines = {"VECTOR_WIDTH": width, "HALF": 0, "CHAINS": _CHAINS, "RUN": run}

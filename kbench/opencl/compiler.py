@@ -21,7 +21,7 @@ def build(connection: Connection, program: Program) -> Any:
 def _build(connection: Connection, source: str, options: str, for_hopper: bool) -> Any:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", cl.CompilerWarning)  # some drivers log on every success
-        built = cl.Program(connection.context, source).build(options)
+        built = cl.Program(connection.context, source).build(options, [connection.handle])
         if for_hopper:
             binary = hopper.retarget(built.binaries[0])
             built = cl.Program(connection.context, [connection.handle], [binary]).build(options)

@@ -23,6 +23,9 @@ class Connection:
     handle: Any
     context: Any
     queue: Any
+    #: For a connection that runs kernels in the calling thread: one to the driver's threads, which
+    #: shares its buffers.
+    threaded: "Connection | None" = None
 
 
 _loaded: dict[Device, Any] = {}
@@ -71,8 +74,8 @@ def _platforms(libraries: Sequence[str]) -> list[Any]:
 
 
 @cache
-def connect(device: Device, threads: int | None = None, alone: bool = False) -> Connection:
-    """`alone` says that each launch will be one work-item, which needs no other thread."""
+def connect(device: Device, threads: int | None = None, inline: bool = False) -> Connection:
+    """`inline` asks for kernels to run in the calling thread, where the driver can do that."""
     import pyopencl as cl
 
     wanted = (device.name, device.driver, device.ordinal)
@@ -84,8 +87,11 @@ def connect(device: Device, threads: int | None = None, alone: bool = False) -> 
         )
     for present, handle in found.items():
         if (present.name, present.driver, present.ordinal) == wanted:
-            if alone and on_pocl_threads and _inline:
-                handle = _inline[0]
+            if inline and on_pocl_threads and _inline and handle not in _inline:
+                context = cl.Context([_inline[0], handle])
+                threaded = Connection(device, handle, context, cl.CommandQueue(context, handle))
+                queue = cl.CommandQueue(context, _inline[0])
+                return Connection(device, _inline[0], context, queue, threaded)
             context = cl.Context([handle])
             timed = cl.command_queue_properties.PROFILING_ENABLE if device.kind == "gpu" else 0
             return Connection(device, handle, context, cl.CommandQueue(context, properties=timed))
@@ -115,4 +121,8 @@ def _describe(handle: Any, ordinal: int) -> Device:
             if nvidia
             else 0
         ),
+        has_team=handle.platform.name == pocl.PLATFORM
+        and bool(_inline)
+        and handle not in _inline
+        and pocl.builds_team(handle),
     )

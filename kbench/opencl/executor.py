@@ -15,7 +15,8 @@ from kbench.impls.base import Case, Convolution, TighterLimits
 from kbench.layouts import Array
 from kbench.opencl import compiler, driver
 from kbench.opencl.memory import POISON, Memory
-from kbench.opencl.plan import Launch, Plan, Program
+from kbench.opencl.plan import TEAM, Launch, Plan, Program
+from kbench.opencl.team import team_of
 from kbench.target import Target
 
 Enqueue = Callable[[], Any]  #: queues one command, and gives its event
@@ -24,19 +25,23 @@ Enqueue = Callable[[], Any]  #: queues one command, and gives its event
 class Executor:
     """Launches on a target's device, over one set of buffers."""
 
-    def __init__(self, target: Target, sizes: Mapping[str, int], *, alone: bool = False) -> None:
+    def __init__(self, target: Target, sizes: Mapping[str, int], *, inline: bool = False) -> None:
+        """`inline` is for launches of one work-item, which are quickest in the calling thread."""
         assert target.device is not None
         self._target = target
-        self.connection = driver.connect(target.device, target.threads, alone)
+        self.connection = driver.connect(target.device, target.threads, inline)
         self.memory = Memory(self.connection, sizes)
         self._polls = not target.on_gpu and hasattr(os, "sched_yield")
 
-    def bind(self, launch: Launch) -> Enqueue:
-        device, handle = self.connection.device, self.connection.handle
-        kernel = cl.Kernel(compiler.build(self.connection, launch.program), launch.kernel)
+    def bind(self, launch: Launch, *, on_threads: bool = False) -> Enqueue:
+        """`on_threads` keeps a launch with many work-items off the calling thread."""
+        connection = (on_threads and self.connection.threaded) or self.connection
+        device, handle = connection.device, connection.handle
+        team = team_of(self._target) if on_threads or TEAM in launch.arguments else None
+        kernel = cl.Kernel(compiler.build(connection, launch.program), launch.kernel)
+        named = {**self.memory.buffers, TEAM: team and team.address}
         for index, given in enumerate(launch.arguments):
-            value = self.memory.buffers[given] if isinstance(given, str) else np.int32(given)
-            kernel.set_arg(index, value)
+            kernel.set_arg(index, named[given] if isinstance(given, str) else np.int32(given))
         size, (first, *others) = launch.group_size, launch.groups
         limit = kernel.get_work_group_info(cl.kernel_work_group_info.WORK_GROUP_SIZE, handle)
         # NVIDIA reports 256 for every kernel, and launches any size that a kernel declares.
@@ -45,7 +50,11 @@ class Executor:
             raise TighterLimits(f"the built kernel takes work-groups of at most {limit}", tighter)
         items = (first * (size or 1), *others)
         group = size and (size, *[1] * len(others))
-        return partial(cl.enqueue_nd_range_kernel, self.connection.queue, kernel, items, group)
+        enqueue = partial(cl.enqueue_nd_range_kernel, connection.queue, kernel, items, group)
+        if team is None:
+            return enqueue
+        before = team.dismiss if on_threads else team.summon
+        return lambda: before() or enqueue()
 
     @cached_property
     def _pause(self) -> Enqueue:
@@ -87,12 +96,15 @@ class PlanConvolution(Convolution):
         self._case, self._plan = case, plan
         self.workspace_bytes, self.executed_flops = plan.workspace_bytes, plan.executed_flops
         self.unit, self.has_device_clock = plan.unit, case.target.on_gpu
-        self.executor = Executor(case.target, plan.sizes(case), alone=plan.runs_alone)
+        self.executor = Executor(case.target, plan.sizes(case), inline=plan.runs_alone)
         self._memory = self.executor.memory
         self._memory.write("weights", w)
         if bias is not None:
             self._memory.write("bias", bias)
-        self._weight_commands = [self.executor.bind(launch) for launch in plan.weight_launches]
+        self._weight_commands = [
+            self.executor.bind(launch, on_threads=plan.leads_team)
+            for launch in plan.weight_launches
+        ]
         self.commands = [self.executor.bind(launch) for launch in plan.launches]
         self._evictor: Memory | None = None
 

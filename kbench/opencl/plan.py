@@ -11,6 +11,9 @@ from kbench.precision import PRECISIONS
 #: The size of the guard zone after every buffer. Kernels may read into it, and never write to it.
 GUARD_BYTES = 4096
 
+#: As a launch's argument: the mailbox through which it leads a team. See kernels/cpu/team.cl.
+TEAM = "team"
+
 Defines = Mapping[str, int | tuple[float, ...]]
 
 
@@ -30,7 +33,7 @@ class Launch(NamedTuple):
     stage: str
     program: Program
     kernel: str
-    arguments: tuple[str | int, ...]  #: a buffer's name, or an `int`
+    arguments: tuple[str | int, ...]  #: a buffer's name, TEAM, or an `int`
     groups: tuple[int, ...]  #: work-groups along each dimension
     group_size: int | None  #: work-items in a group, along the first; None for the driver's choice
 
@@ -59,6 +62,10 @@ class Plan:
     def runs_alone(self) -> bool:
         """Whether a run is one launch of one work-item."""
         return [(launch.groups, launch.group_size) for launch in self.launches] == [((1,), 1)]
+
+    @property
+    def leads_team(self) -> bool:
+        return any(TEAM in launch.arguments for launch in self.launches)
 
     @property
     def programs(self) -> list[Program]:

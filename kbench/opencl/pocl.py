@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -42,6 +43,12 @@ def settings(platform: Any, threads: int) -> Iterator[None]:
 
 def is_inline(handle: Any) -> bool:
     return bool(handle.name.startswith("basic-"))
+
+
+def builds_team(handle: Any) -> bool:
+    """Whether it compiles kernels/cpu/team.cl, whose function pointers need LLVM 13."""
+    llvm = re.search(r"LLVM (\d+)", handle.platform.version)
+    return "x86_64" in handle.version and llvm is not None and int(llvm[1]) >= 13
 
 
 @contextmanager

@@ -7,6 +7,8 @@
 // Each worker starts on its own run of tasks, and then helps the others with theirs, so a thread
 // that wakes late delays nobody. `counters` has a cache line for each worker and one more; it is
 // zero between launches. `scratch` has WORKER_FLOATS for each worker.
+//
+// With TEAM the launch has one work-item, and the other workers are the helpers of team.cl.
 
 #include "cpu/simd.cl"
 #include "shared/grid.cl"
@@ -26,11 +28,39 @@
 // Each algorithm defines this. PoCL compiles a kernel three times over, but a function only once.
 OUTLINED void work(int worker, CONVOLUTION_ARGUMENTS);
 
+INLINE void clear_counters(volatile global int *counters)
+{
+    for (int i = 0; i <= WORKERS; i++) counters[i * LINE_FLOATS] = 0;
+}
+
+#if TEAM
+#include "cpu/team.cl"
+
+// PoCL keeps only the functions that are called, so this one must not be inlined.
+OUTLINED void job(int worker, const ulong *at)
+{
+    work(worker, (global void *)at[0], (global void *)at[1], (global void *)at[2],
+         (global void *)at[3], (global float *)at[4] + (size_t)worker * WORKER_FLOATS,
+         (global void *)at[5], (global void *)at[6]);
+}
+
+kernel void convolve(CONVOLUTION_ARGUMENTS, ulong mailbox)
+{
+    const ulong addresses[] = {(ulong)input,   (ulong)weights, (ulong)bias,    (ulong)output,
+                               (ulong)scratch, (ulong)zeros,   (ulong)counters};
+    const bool offered = offer_job((Mailbox *)mailbox, WORKERS, (ulong)&job, addresses);
+    job(0, addresses);
+    if (offered) withdraw_job((Mailbox *)mailbox);
+    clear_counters(counters);
+}
+#else
 kernel void convolve(CONVOLUTION_ARGUMENTS)
 {
     const size_t worker = get_global_id(0);
     work(worker, input, weights, bias, output, scratch + worker * WORKER_FLOATS, zeros, counters);
+    if (atomic_inc(counters + WORKERS * LINE_FLOATS) == WORKERS - 1) clear_counters(counters);
 }
+#endif
 
 typedef struct {
     int first, count;       // the block's units
@@ -73,7 +103,5 @@ INLINE bool next_task(Task *task, int worker, volatile global int *counters)
             return true;
         }
     }
-    if (atomic_inc(counters + WORKERS * LINE_FLOATS) == WORKERS - 1)
-        for (int i = 0; i <= WORKERS; i++) atomic_xchg(counters + i * LINE_FLOATS, 0);
     return false;
 }

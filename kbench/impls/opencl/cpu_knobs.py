@@ -24,13 +24,10 @@ KNOBS = {
     "workers": "cpu: threads that take part; a very small layer is quickest on one",
 }
 FOLD_KNOB = {"fold": "cpu: 1 to fold the stride into the channels, where these are few"}
-#: About what it costs to wake the other threads and wait for them: in all, and for each.
-_LAUNCH_CYCLES, _WAKE_CYCLES = 34_000, 8_000
+#: About the cycles that it costs to bring in other threads, in all and for each: if they are a team
+#: that is awake, and if they must be woken.
+_TEAM_CYCLES, _WAKE_CYCLES = (2_000, 500), (34_000, 8_000)
 _MAX_BLOCK_ROWS = 4096
-
-
-def _native_width(case: Case) -> int:
-    return min(16, max(4, 1 << device_of(case).vector_width.bit_length() - 1))
 
 
 def _registers(vector_width: int) -> int:
@@ -79,7 +76,8 @@ def _workers(case: Case, width: int) -> int:
     p, threads = case.problem, case.target.threads
     channels = p.out_channels if is_lanewise(p, width) else p.groups * round_up(p.group_out, width)
     cycles = p.out_pixels * channels * p.depth / (2 * width) + 2.5 * p.elements / width
-    return 1 if cycles * (1 - 1 / threads) < _LAUNCH_CYCLES + threads * _WAKE_CYCLES else threads
+    in_all, for_each = _TEAM_CYCLES if device_of(case).has_team else _WAKE_CYCLES
+    return 1 if cycles * (1 - 1 / threads) < in_all + threads * for_each else threads
 
 
 def choose(algorithm: str, case: Case, pinned: Params) -> Params:
@@ -89,7 +87,7 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     one_of(pinned, "register_vectors", range(1, 9))
     one_of(pinned, "block_rows", range(1, _MAX_BLOCK_ROWS + 1))
     one_of(pinned, "depth_block", range(1, 2**16 + 1))
-    width = int(pinned.get("vector_width", _native_width(case)))
+    width = int(pinned.get("vector_width", device_of(case).cpu_vector_width))
     one_of(pinned, "workers", range(1, case.target.threads + 1))
     workers = int(pinned.get("workers", _workers(case, width)))
     case = replace(case, target=replace(case.target, threads=workers))
@@ -121,7 +119,7 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
 
 
 def candidates(algorithm: str, case: Case) -> Mapping[str, Sequence[KnobValue]]:
-    p, width = case.problem, _native_width(case)
+    p, width = case.problem, device_of(case).cpu_vector_width
     depth = p.group_in if algorithm == "winograd" else p.depth
     return {
         **({"fold": (0, 1)} if algorithm == "winograd" and can_fold(p) else {}),

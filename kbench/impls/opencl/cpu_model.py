@@ -31,6 +31,7 @@ class Model:
     def __init__(self, kernel: str, case: Case, tiles: Tiles, width: int, depth_block: int) -> None:
         p, device = case.problem, device_of(case)
         self.width, self.threads, self.winograd = width, case.target.threads, tiles.is_winograd
+        self.head_start = (self.threads > 1) * (3_000 if device.has_team else 30_000)
         self.units = p.batch * tiles.per_image
         self.groups = 1 if is_lanewise(p, width) else p.groups
         self.channels = p.out_channels // self.groups
@@ -82,7 +83,5 @@ class Model:
         task = total / tasks + 100
         longest = task * rows * blocks / self.units
         # Threads start at different times, which only short tasks even out.
-        tail = (
-            longest * (0.2 if tasks % threads else 0.06) + (threads > 1) * min(longest, 30_000) / 3
-        )
+        tail = longest * (0.2 if tasks % threads else 0.06) + min(longest, self.head_start) / 3
         return max(tasks * task / threads, longest) + tail

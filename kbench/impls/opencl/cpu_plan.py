@@ -9,7 +9,7 @@ from kbench.impls.base import Case, Params
 from kbench.impls.opencl import defines
 from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.packing import Packing
-from kbench.opencl.plan import Buffer, Defines, Launch, Plan, Program
+from kbench.opencl.plan import TEAM, Buffer, Defines, Launch, Plan, Program
 from kbench.problem import Problem
 from kbench.winograd.choice import Tiles, tiles_of
 from kbench.winograd.folding import folded
@@ -181,6 +181,7 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
     streams = (
         aligned and case.dtype == "float32" and output_bytes > 0.7 * device_of(case).cache_bytes
     )
+    team = workers > 1 and device_of(case).has_team
     known = {
         **defines.grid(case, grid, vector),
         **(defines.data_transforms(tiles) if tiles.is_winograd else {}),
@@ -188,6 +189,7 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
         **(defines.folding(source) if source else {}),
         **scratch,
         "WORKERS": workers,
+        "TEAM": team,
         "STRIP_UNITS": blocks.strip_units,
         "BLOCK_UNITS": blocks.block_units,
         "PANEL_GROUPS": packing.groups,
@@ -213,7 +215,7 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
         "zeros": Buffer(4 * (p.in_channels + panel), "state"),
         "counters": Buffer(4 * _LINE * (workers + 1), "state"),
     }
-    arguments = "input", "packed", "bias", "output", "scratch", "zeros", "counters"
+    arguments = "input", "packed", "bias", "output", "scratch", "zeros", "counters", *[TEAM] * team
     program = Program(f"cpu/{kernel}.cl", known)
-    launch = Launch("fused", program, "convolve", arguments, (workers,), 1)
+    launch = Launch("fused", program, "convolve", arguments, (1 if team else workers,), 1)
     return Plan(buffers, (packing.launch(min(vector, width), 1),), (launch,), tiles.flops(p))
