@@ -4,7 +4,9 @@ A broken driver can abort the process, so callers try this in a subprocess first
 """
 
 import os
+import threading
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -27,7 +29,13 @@ class Connection:
     #: shares its buffers.
     threaded: "Connection | None" = None
 
+    @property
+    def turn(self) -> AbstractContextManager[object]:
+        """Held while commands run. PoCL's inline device loses those that two threads give it."""
+        return _INLINE_TURN if self.threaded else _ANY_TIME
 
+
+_INLINE_TURN, _ANY_TIME = threading.Lock(), nullcontext()
 _loaded: dict[Device, Any] = {}
 _inline: list[Any] = []
 _pocl_threads: int | None = None

@@ -31,6 +31,7 @@ class Executor:
         self._target = target
         self.connection = driver.connect(target.device, target.threads, inline)
         self.memory = Memory(self.connection, sizes)
+        self._turn = self.connection.turn
         self._polls = not target.on_gpu and hasattr(os, "sched_yield")
 
     def bind(self, launch: Launch, *, on_threads: bool = False) -> Enqueue:
@@ -65,16 +66,17 @@ class Executor:
 
     def finish(self, commands: Sequence[Enqueue]) -> list[Any]:
         """Run the commands to their end."""
-        events = [enqueue() for enqueue in commands]
-        if self._polls:
-            # Waking this thread from a blocking wait would take longer than many kernels do.
-            self.connection.queue.flush()
-            while events[-1].command_execution_status > 0:
-                os.sched_yield()
-            if events[-1].command_execution_status == 0:
-                return events
-        events[-1].wait()
-        return events
+        with self._turn:
+            events = [enqueue() for enqueue in commands]
+            if self._polls:
+                # Waking this thread from a blocking wait would take longer than many kernels do.
+                self.connection.queue.flush()
+                while (status := events[-1].command_execution_status) > 0:
+                    os.sched_yield()
+                if status == 0:
+                    return events
+            events[-1].wait()
+            return events
 
     def spans_ms(self, commands: Sequence[Enqueue]) -> list[tuple[float, float]]:
         """Each command's start and end: by a GPU's own clock, and otherwise by the host's."""

@@ -26,7 +26,7 @@ class Memory:
     """Named buffers, which start as zeros."""
 
     def __init__(self, connection: Connection, sizes: Mapping[str, int]) -> None:
-        self._queue, self._sizes = connection.queue, sizes
+        self._queue, self._turn, self._sizes = connection.queue, connection.turn, sizes
         guarded = [size + GUARD_BYTES for size in sizes.values()]
         if connection.device.kind == "cpu":
             flags = cl.mem_flags.READ_WRITE | cl.mem_flags.USE_HOST_PTR
@@ -45,13 +45,16 @@ class Memory:
         width = next(width for width in (64, 4, 1) if start % width == size % width == 0)
         pattern = np.full(width, byte, np.uint8)
         if size:
-            cl.enqueue_fill_buffer(self._queue, self.buffers[name], pattern, start, size).wait()
+            with self._turn:
+                cl.enqueue_fill_buffer(self._queue, self.buffers[name], pattern, start, size).wait()
 
     def write(self, name: str, array: Array) -> None:
-        cl.enqueue_copy(self._queue, self.buffers[name], array)
+        with self._turn:
+            cl.enqueue_copy(self._queue, self.buffers[name], array)
 
     def read(self, name: str, array: Array, start: int = 0) -> Array:
-        cl.enqueue_copy(self._queue, array, self.buffers[name], src_offset=start)
+        with self._turn:
+            cl.enqueue_copy(self._queue, array, self.buffers[name], src_offset=start)
         return array
 
     def overrun(self) -> str | None:
@@ -61,7 +64,8 @@ class Memory:
         return None
 
     def release(self) -> None:
-        self._queue.finish()
+        with self._turn:
+            self._queue.finish()
         self.buffers.clear()
 
 

@@ -27,9 +27,8 @@ def settings(platform: Any, threads: int) -> Iterator[None]:
     """What PoCL reads from the environment as it starts. Child processes do not inherit it."""
     wanted = dict.fromkeys(("POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"), str(threads))
     wanted["POCL_AFFINITY"] = "0"
-    # `basic` runs kernels in the calling thread, at a tenth of a launch's cost. Naming devices
-    # hides all others, so it is done only for the version whose devices are known.
-    if " 3." in platform.version.partition("PoCL")[2] and "POCL_DEVICES" not in os.environ:
+    # `basic` runs kernels in the calling thread, at a tenth of a launch's cost.
+    if "POCL_DEVICES" not in os.environ and _drives_only_the_cpu(platform):
         wanted["POCL_DEVICES"] = "basic pthread"
     saved = {name: os.environ[name] for name in wanted if name in os.environ}
     os.environ.update(wanted)
@@ -41,8 +40,23 @@ def settings(platform: Any, threads: int) -> Iterator[None]:
         os.environ.update(saved)
 
 
+def _drives_only_the_cpu(platform: Any) -> bool:
+    """Naming the CPU's two devices would hide any other, such as a GPU through CUDA."""
+    if not psutil.LINUX:
+        return False
+    loaded = (Path(mapped.path) for mapped in psutil.Process().memory_maps())
+    modules = {
+        module.stem.removeprefix("libpocl-devices-")
+        for library in loaded
+        if library.name.startswith("libpocl")
+        for module in library.parent.glob("pocl/libpocl-devices-*.so")
+    }
+    # The wheel has just those two, built in.
+    return modules == {"basic", "pthread"} if modules else "PoCL 3.0" in platform.version
+
+
 def is_inline(handle: Any) -> bool:
-    return bool(handle.name.startswith("basic-"))
+    return bool(handle.name.startswith(("basic-", "cpu-minimal-")))
 
 
 def builds_team(handle: Any) -> bool:

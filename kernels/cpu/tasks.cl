@@ -48,9 +48,9 @@ kernel void convolve(CONVOLUTION_ARGUMENTS, ulong mailbox)
 {
     const ulong addresses[] = {(ulong)input,   (ulong)weights, (ulong)bias,    (ulong)output,
                                (ulong)scratch, (ulong)zeros,   (ulong)counters};
-    const bool offered = offer_job((Mailbox *)mailbox, WORKERS, (ulong)&job, addresses);
+    offer_job((Mailbox *)mailbox, WORKERS, (ulong)&job, addresses);
     job(0, addresses);
-    if (offered) withdraw_job((Mailbox *)mailbox);
+    withdraw_job((Mailbox *)mailbox);
     clear_counters(counters);
 }
 #else

@@ -1,9 +1,10 @@
 // A team of threads that stays awake between launches, as OpenMP's does. Waking PoCL's threads
 // costs more than many a layer.
 //
-// A leader runs in the thread that launched it, and offers a job to the helpers that are in assist.cl
-// just then. It never waits for one to arrive, so a job must get done by any number of workers.
-// This needs clang, x86-64, and kernels that share the host's memory: see kbench/opencl/team.py.
+// A leader runs in the thread that launched it, and offers a job to the helpers that are in
+// assist.cl just then. It never waits for one to arrive, so a job must get done by any number of
+// workers. This needs clang, x86-64, and kernels that share the host's memory: see
+// kbench/opencl/team.py.
 
 #include "shared/vector.cl"
 
@@ -21,16 +22,13 @@ typedef volatile global struct {
     int workers;
     ulong job, arguments;
     int inside __attribute__((aligned(64)));  // helpers that may be at work on it
-    int taken __attribute__((aligned(64)));   // by a leader
 } Mailbox;
 
-// `job` is the address of a Job. False says that another thread has the team.
-INLINE bool offer_job(Mailbox *box, int workers, ulong job, const ulong *arguments)
+// `job` is the address of a Job. The host lets one thread lead at a time.
+INLINE void offer_job(Mailbox *box, int workers, ulong job, const ulong *arguments)
 {
-    if (atomic_xchg(&box->taken, 1)) return false;
     box->workers = workers, box->job = job, box->arguments = (ulong)arguments;
     atomic_inc(&box->round);
-    return true;
 }
 
 // Returns when the last helper has left the job.
@@ -38,5 +36,4 @@ INLINE void withdraw_job(Mailbox *box)
 {
     atomic_inc(&box->round);
     while (box->inside) __builtin_ia32_pause();
-    box->taken = 0;
 }
