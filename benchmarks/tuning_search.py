@@ -4,13 +4,14 @@
     python benchmarks/tuning_search.py replay SPACE.jsonl...
 
 A space is a grid of candidates that includes the default. Its file has a line that describes it,
-and then a line for each point that ran, with its time over the default's. `replay` adds Kernel
-Tuner's strategies if that package is installed.
+and then a line for each point that ran, with its time and its estimate, both over the default's.
+`replay` adds Kernel Tuner's strategies if that package is installed.
 
 kbench's search starts from the implementation's default, and asks its rules to complete one pinned
-knob (here, to the nearest point of the grid). So everything is replayed twice: from the default,
-which Kernel Tuner's strategies get as `x0` if they take one, and from a random point, where kbench
-gets no rules either. A batch of ours counts whole.
+knob (here, to the nearest point of the grid). So everything is replayed twice: from a random point,
+where kbench has only the estimates, and from the default, which Kernel Tuner's strategies get as
+`x0` if they take one. The second leaves out spaces whose default is good enough, since every search
+ends there at once. A batch of ours counts whole.
 """
 
 import argparse
@@ -76,7 +77,7 @@ def record(options):
     with closing(Site(options.device, timeout_s=20).open()) as station:
         case = Job(layer, ()).case(entry, station.target)
         default = registry.configure(entry.impl, case, {})
-        space = questions.space(entry.impl, case)
+        space = questions.space(entry.impl, case, {})
         values = thinned(space, default, options.points)
         points = [p for p in product(*values.values()) if space.complete(named(p, values))]
 
@@ -113,7 +114,10 @@ def record(options):
             "default": snapped(default, values),
             "ruled": ruled,
         }
-    lines = [header, *([point, round(cost, 4)] for point, cost in sorted(costs.items()) if cost)]
+    lines, guess = [header], space.estimate(default)
+    for point in sorted(filter(costs.get, costs)):
+        estimate = guess and space.estimate(space.complete(named(point, values)))
+        lines.append([point, round(costs[point], 4), estimate and round(estimate / guess, 4)])
     options.file.parent.mkdir(parents=True, exist_ok=True)
     options.file.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
     print(f"{len(lines) - 1} of {len(points)} points ran, in {time.monotonic() - started:.0f} s")
@@ -129,7 +133,8 @@ class Recording:
         self.name, self.values = path.stem, header["values"]
         self.default = tuple(header["default"])
         self.ruled = {(knob, value): tuple(point) for knob, value, point in header["ruled"]}
-        self.costs = {tuple(point): cost for point, cost in lines}
+        self.costs = {tuple(point): cost for point, cost, _ in lines}
+        self.estimates = {tuple(point): estimate for point, _, estimate in lines}
         self.goal = WITHIN * min(self.costs.values())
 
     def point(self, params):
@@ -146,10 +151,13 @@ def ours(recording, seed, from_default, batch):
             point = recording.ruled.get(next(iter(pinned.items()))) if from_default else None
         return named(point, values) if point in costs else None
 
+    def estimate(params):
+        return recording.estimates[recording.point(params)]
+
     start = recording.default if from_default else random.Random(seed).choice(list(costs))
     trials = [Trial(named(start, values), costs[start])]
     while all(trial.cost > recording.goal for trial in trials):
-        chosen = propose(Space(values, complete), trials, batch, seed=seed)
+        chosen = propose(Space(values, complete, estimate), trials, batch, seed=seed)
         if not chosen:
             return len(costs)
         trials += [Trial(params, costs[recording.point(params)]) for params in chosen]
@@ -167,8 +175,6 @@ def theirs(recording, seed, from_default, strategy, cache):
 
     values, costs, simulate = recording.values, recording.costs, SimulationRunner.run
     seen = {recording.default} if from_default else set()
-    if from_default and costs[recording.default] <= recording.goal:
-        return 1
 
     def run(runner, points, options):
         points = list(points)
@@ -242,13 +248,14 @@ def replay(options):
                 searches[name] = theirs, lambda each, n=name, c=cache: [n, write_cache(each, c)]
         else:
             print("Kernel Tuner is not installed, so kbench's search is replayed alone.")
-        for from_default in (True, False):
+        open_ones = [each for each in recordings if each.costs[each.default] > each.goal]
+        for from_default, spaces in ((False, recordings), (True, open_ones))[: 1 + bool(open_ones)]:
             rows = []
             for name, (search, arguments_for) in searches.items():
                 try:
                     means = [
                         mean(search(each, s, from_default, *more) for s in range(options.seeds))
-                        for each in recordings
+                        for each in spaces
                         for more in [arguments_for(each)]
                     ]
                 except Exception as error:
@@ -262,7 +269,7 @@ def replay(options):
                 f"\nMean trials from {start}, over {options.seeds} seeds. A miss costs the space."
             )
             rows.sort(key=lambda row: float(row[-1]))
-            headers = ["search", *(each.name for each in recordings), "geometric mean"]
+            headers = ["search", *(each.name for each in spaces), "geometric mean"]
             print(table(headers, rows), flush=True)
 
 

@@ -75,6 +75,12 @@ Knobs = Annotated[
         help="Pin a knob of the implementations that have it; a row for each value. Repeatable.",
     ),
 ]
+AllowedKnobs = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--param", metavar="KNOB=V[,V...]", help="Try only these values of a knob. Repeatable."
+    ),
+]
 Weights = Annotated[
     str, choice("--weights", ("prepared", "included"), "Whether packing the weights is timed.")
 ]

@@ -42,7 +42,7 @@ def command(
     peers: options.Peers = False,
     layout: options.Layouts = None,
     precision: options.Precisions = None,
-    param: options.Knobs = None,
+    param: options.AllowedKnobs = None,
     weights: options.Weights = Settings.weights,
     cache: options.Cache = Settings.cache,
     tolerance: options.Tolerance = None,
@@ -75,11 +75,7 @@ def command(
 
     if resume and overwrite:
         raise InputError("--resume does not go with --overwrite")
-    if param:
-        raise InputError(
-            "tune searches every knob, and a run with --param uses no stored ones; "
-            "to compare some values, use: kbench run --param KNOB=V,V"
-        )
+    allowed = options.parse_knobs(param)
     layouts = list(dict.fromkeys(layout or DEFAULT_LAYOUTS))
     precisions = list(dict.fromkeys(precision or ["fp32"]))
     layers = suite_options.resolve(
@@ -105,9 +101,10 @@ def command(
         tunable = [name for name in names if farm.profile(name).knobs or farm.profile(name).failure]
         if not tunable:
             raise InputError("no chosen implementation has knobs to tune")
+        plan.check_knobs(allowed, tunable, farm.profile)
         journal = Journal(output or Path(os.devnull), resume=resume, overwrite=overwrite)
         stack.enter_context(closing(journal))
-        tuner = Tuner(jobs(tunable), database.location(tuning))
+        tuner = Tuner(jobs(tunable), database.location(tuning), allowed)
         try:
             _search(tuner, farm, started, deadline)
             if wants_rows:

@@ -145,6 +145,10 @@ class Implementation(ABC):
         """The values that `kbench tune` tries. `configure` refuses combinations that do not fit."""
         return {}
 
+    def estimate(self, case: Case, params: Params) -> float | None:
+        """A guess at the time with these knobs, in any unit. `kbench tune` is led by it."""
+        return None
+
     def precompile(self, case: Case, params: Params) -> None:  # noqa: B027
         """Fill the compiler's disk cache, so that `prepare` is quick in another process."""
 

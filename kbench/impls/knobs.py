@@ -18,3 +18,10 @@ def one_of(params: Params, knob: str, allowed: Collection[KnobValue]) -> None:
         raise (Unsupported if right_type else InputError)(
             f"{knob} must be {values}, not {params[knob]}"
         )
+
+
+def all_used(pinned: Params, params: Params, kernels: str) -> Params:
+    """`params`, unless a knob was pinned that is not among them."""
+    if idle := sorted(set(pinned) - set(params)):
+        raise Unsupported(f"{idle[0]} is no knob of the {kernels} for this layer")
+    return params

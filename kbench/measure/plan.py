@@ -50,6 +50,15 @@ def _all_names() -> str:
     return ", ".join(registry.names())
 
 
+def check_knobs(knobs: Iterable[str], names: Sequence[str], profile: Profiles) -> None:
+    known = {knob for name in names for knob in profile(name).knobs}
+    if (unknown := sorted(set(knobs) - known)) and not any(profile(n).failure for n in names):
+        raise InputError(
+            f"no chosen implementation has the knob {unknown[0]!r}; "
+            f"they have: {', '.join(sorted(known)) or 'none'}"
+        )
+
+
 def entries(
     names: Sequence[str],
     layouts: Sequence[str],
@@ -58,12 +67,7 @@ def entries(
     profile: Profiles,
 ) -> tuple[Entry, ...]:
     """Every layer's rivals. A pinned knob applies to the implementations that have it."""
-    known = {knob for name in names for knob in profile(name).knobs}
-    if (unknown := sorted(set(knobs) - known)) and not any(profile(n).failure for n in names):
-        raise InputError(
-            f"no chosen implementation has the knob {unknown[0]!r}; "
-            f"they have: {', '.join(sorted(known)) or 'none'}"
-        )
+    check_knobs(knobs, names, profile)
     found = []
     for precision, name, layout in product(precisions, names, layouts):
         own = [knob for knob in knobs if knob in profile(name).knobs]

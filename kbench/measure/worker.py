@@ -160,9 +160,6 @@ def _set_up(parent: int, shared: pulse.Pulse, output: Connection) -> None:
     for stream in (1, 2):
         os.dup2(output.fileno(), stream)
     sys.stdout = sys.stderr
-    # OpenBLAS's idle threads then spin for 2^23 cycles, a few ms: long enough to stay awake
-    # through one convolution, and short enough to wait for between blocks.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "21")
     pulse.attach(shared)
 
 

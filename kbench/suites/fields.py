@@ -124,3 +124,12 @@ def build_layer(suite: str, values: Mapping[str, Any]) -> Layer:
         raise ProblemError(", ".join(missing), "required, but missing")
     problem = Problem.create(**{k: v for k, v in values.items() if k not in ("name", "count")})
     return Layer(suite, values.get("name") or shape_name(problem), problem, values.get("count", 1))
+
+
+def tflite_channels(channels: int, weights: Sequence[int], *, depthwise: bool) -> dict[str, int]:
+    """A layer's channels and groups, from weights that are OHWI or, depthwise, [1, H, W, O]."""
+    filters, _, _, depth = weights
+    if depth % channels if depthwise else channels % depth:
+        raise ValueError(f"the weights do not fit {channels} channels")
+    outputs, groups = (depth, channels) if depthwise else (filters, channels // depth)
+    return {"in_channels": channels, "out_channels": outputs, "groups": groups}

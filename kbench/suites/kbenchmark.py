@@ -3,7 +3,7 @@
 import re
 
 from kbench.suites.collector import OTHER_OPERATOR, THREE_D, TRANSPOSED, Collector, Skip
-from kbench.suites.fields import whole
+from kbench.suites.fields import tflite_channels, whole
 from kbench.suites.suite import Reading, Source
 
 _HEADING = re.compile(rb"# ?([A-Z][A-Z0-9_]{0,60}), Total count")
@@ -45,16 +45,12 @@ def _add(collector: Collector, index: str, section: dict[str, str]) -> None:
         ("input0", "input1", "input2") if depthwise else ("input", "weights", "bias")
     )
     batch, height, width, channels = shape(data)
-    filters, kernel_h, kernel_w, depth = shape(weights)
-    if depth % channels if depthwise else channels % depth:
-        raise ValueError(f"{weights} does not fit {channels} channels")
+    _, kernel_h, kernel_w, _ = shape(weights)
     _, out_height, out_width, _ = shape("output0")
     collector.add(
         name=f"{'depthwise' if depthwise else 'conv'}{index}",
         batch=batch,
-        in_channels=channels,
-        out_channels=depth if depthwise else filters,
-        groups=channels if depthwise else channels // depth,
+        **tflite_channels(channels, shape(weights), depthwise=depthwise),
         size=(height, width),
         kernel=(kernel_h, kernel_w),
         stride=(whole(section["stride_h"]), whole(section["stride_w"])),

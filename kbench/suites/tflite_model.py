@@ -13,6 +13,7 @@ from kbench.suites.collector import (
     Collector,
     Skip,
 )
+from kbench.suites.fields import tflite_channels
 from kbench.suites.suite import Reading, Source
 from kbench.suites.tflite_graph import Graph, Operator
 
@@ -61,17 +62,15 @@ def _add(collector: Collector, graph: Graph, operator: Operator, number: int) ->
     if (size := graph.size(data)) is None:
         raise Skip(UNKNOWN_SHAPE)
     batch, _, _, channels = graph.shape(data)
-    filters, _, _, depth = graph.shape(weights)
     rows, columns = graph.axes(operator, size)
     depthwise = operator.kind == "DEPTHWISE_CONV_2D"
+    depths = tflite_channels(channels, graph.shape(weights), depthwise=depthwise)
     if (producer := graph.producers.get(weights)) and producer.kind == "DEQUANTIZE":
         weights = producer.inputs[0]
     collector.add(
         name=f"{'depthwise' if depthwise else 'conv'}{number}",
         batch=batch,
-        in_channels=channels,
-        out_channels=depth if depthwise else filters,
-        groups=channels if depthwise else channels // depth,
+        **depths,
         size=size,
         kernel=(rows.kernel, columns.kernel),
         stride=(rows.stride, columns.stride),

@@ -2,14 +2,17 @@
 
 import json
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
 from kbench.host import cpu_name
-from kbench.impls.base import Case, Params
+from kbench.impls.base import Case, KnobValue, Params
 from kbench.problem import Problem
 
 FORMAT_VERSION = 1
+#: The values to which a search holds some knobs.
+Allowed = Mapping[str, Sequence[KnobValue]]
 
 
 class Trial(NamedTuple):

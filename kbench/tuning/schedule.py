@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 
@@ -13,7 +13,7 @@ from kbench.problem import Layer, Problem
 from kbench.results.row import Row
 from kbench.tuning import database
 from kbench.tuning.lookup import near
-from kbench.tuning.records import Record
+from kbench.tuning.records import Allowed, Record
 from kbench.tuning.step import Outcome, Step, take, urgency
 
 #: A step that has less time than this would end with nothing.
@@ -53,6 +53,7 @@ class Tuner:
 
     jobs: Sequence[Job]
     path: Path
+    allowed: Allowed = field(default_factory=dict)
     faults: list[Row] = field(default_factory=list)
     rejected: list[Row] = field(default_factory=list)
     _progress: dict[str, dict[Problem, _Progress]] = field(default_factory=dict)
@@ -72,11 +73,15 @@ class Tuner:
             chosen.busy = True
             announce(chosen.job.layer)
             relevant = near(known.values(), chosen.job.layer.problem)
-            return Step(chosen.job, kind, left, relevant, chosen.records)
+            return Step(chosen.job, kind, left, relevant, chosen.records, self.allowed)
 
         for step, outcome in farm.work(take, supply):
             self._conclude(step, outcome)
-            found = {(r.key, r.source): r for r in outcome.records.values()} if outcome else {}
+            # The end of a search among some values is not the end of the whole search.
+            found = {
+                (r.key, r.source): replace(r, finished=r.finished and not self.allowed)
+                for r in (outcome.records.values() if outcome else ())
+            }
             if news := {at: record for at, record in found.items() if known.get(at) != record}:
                 database.merge(self.path, news.values(), [known[at] for at in news if at in known])
                 known |= news

@@ -2,11 +2,12 @@
 
 Candidates are neighbours of the best trials, and what the implementation's own rules make of one
 pinned knob. A Gaussian process over the logarithm of the time ranks them by expected improvement.
+It starts from the implementation's estimates, and learns how the device differs from them.
 """
 
 import math
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
 
@@ -24,7 +25,8 @@ _RANDOM_CANDIDATES = 100
 _NOISE = 0.015
 _LEAST_SPREAD = 0.1
 _WORST = 1.0  # how much slower than this a trial was teaches nothing
-_SLOPE = 0.07  # what moving a knob across its whole range is expected to lose
+_SLOPE = 0.07  # with no estimates, what moving a knob across its range is expected to lose
+_DOUBT = 0.3  # how far the estimates may overstate or understate a difference, as a share of it
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Space:
     values: Mapping[str, Sequence[KnobValue]]
     #: Every knob's value, given some of them, or None if they do not fit the device.
     complete: Callable[[Params], Params | None]
+    #: The implementation's guess at the time, if it has one, for knobs that `complete` gave.
+    estimate: Callable[[Params], float | None] = lambda _: None
 
 
 def identity(params: Params) -> frozenset[tuple[str, KnobValue]]:
@@ -47,43 +51,33 @@ def propose(
     seed: int = 0,
     patience: float = PATIENCE,
 ) -> list[Params]:
-    """Up to `count` untried sets of knobs, `starts` first; none when the search is over.
-
-    At least one of the trials has a cost.
-    """
+    """Up to `count` untried sets of knobs, `starts` first; none when the search is over."""
     costs = [trial.cost or math.inf for trial in trials]
-    if len(trials) - costs.index(min(costs)) > patience:
+    least = min(costs, default=math.inf)
+    if least < math.inf and len(trials) - costs.index(least) > patience:
         return []
     seen = {identity(trial.params) for trial in trials}
-    chosen: list[Params] = []
 
-    def take(pinned: Params) -> bool:
-        params = space.complete(pinned)
-        if params is None or identity(params) in seen:
-            return False
-        seen.add(identity(params))
-        chosen.append(params)
-        return True
+    def untried(proposed: Iterable[Params]) -> list[Params]:
+        fitting = filter(None, map(space.complete, proposed))
+        return list({identity(p): p for p in fitting if identity(p) not in seen}.values())
 
-    for start in starts:
-        if len(chosen) < count:
-            take(start)
+    chosen = untried(starts)[:count]
+    if least == math.inf:
+        return chosen
+    seen.update(map(identity, chosen))
     leaders = [trials[at].params for at in np.argsort(costs, kind="stable")[:3]]
     pins = ({knob: value} for knob, values in space.values.items() for value in values)
-    ruled = list(filter(None, map(space.complete, pins)))
-    found = [*ruled, *_neighbours(space, leaders, random.Random(f"{seed} {len(trials)}"))]
-    pool = list({identity(p): p for p in found if identity(p) not in seen}.values())
+    pool = untried([*pins, *_neighbours(space, leaders, random.Random(f"{seed} {len(trials)}"))])
     if not pool:
         return chosen
-    model = _Model(space, trials, pool, {identity(params) for params in ruled})
-    untaken = np.ones(len(pool), bool)
-    while len(chosen) < count and untaken.any():
-        for at in np.argsort(-model.expected_improvement(), kind="stable"):
-            if untaken[at]:
-                untaken[at] = False
-                if take(pool[at]):
-                    model.expect_trial(int(at))
-                    break
+    model = _Model(space, trials, pool)
+    untaken = list(range(len(pool)))
+    while len(chosen) < count and untaken:
+        at = max(untaken, key=model.expected_improvement().__getitem__)
+        untaken.remove(at)
+        chosen.append(pool[at])
+        model.expect_trial(at)
     return chosen
 
 
@@ -114,13 +108,7 @@ def _places(column: Sequence[KnobValue | None]) -> Array:
 class _Model:
     """A belief about each candidate's time. Points are the trials, and then the pool."""
 
-    def __init__(
-        self,
-        space: Space,
-        trials: Sequence[Trial],
-        pool: Sequence[Params],
-        ruled: set[frozenset[tuple[str, KnobValue]]],
-    ) -> None:
+    def __init__(self, space: Space, trials: Sequence[Trial], pool: Sequence[Params]) -> None:
         points = [*(trial.params for trial in trials), *pool]
         self._tried = tried = len(trials)
         columns = [[point.get(knob) for point in points] for knob in space.values]
@@ -132,11 +120,14 @@ class _Model:
         times -= times[best]
         # A failure counts as the slowest time seen, so that it does not drown what times tell.
         times = np.minimum(times, np.clip(times[np.isfinite(times)].max(), _LEAST_SPREAD, _WORST))
-        away = self._apart(best).sum(axis=0)
-        trusted = np.array([identity(point) in ruled for point in points])
-        self._mean = _SLOPE * np.where(trusted, away / 3, away)
+        estimates = np.array([space.estimate(point) or 0 for point in points])
+        if estimates.all():
+            self._mean = np.minimum(np.log(estimates / estimates[best]), _WORST)
+        else:
+            self._mean = _SLOPE * self._apart(best).sum(axis=0)
+        self._doubt = _DOUBT * self._mean
         self._scale = max(_LEAST_SPREAD, float(np.std(times - self._mean[:tried])))
-        self._variance = np.full(len(points), self._scale**2)
+        self._variance = self._scale**2 + self._doubt**2
         self._factors: list[Array] = []
         for at, time in enumerate(times):
             self._observe(at, time)
@@ -161,7 +152,8 @@ class _Model:
         if len(self._products):
             doublings = abs(self._products - self._products[:, [at]])
             alike = (alike + np.exp(-doublings / 2).mean(axis=0)) / 2
-        covariance = self._scale**2 * alike - sum(f * f[at] for f in self._factors)
+        covariance = self._scale**2 * alike + self._doubt * self._doubt[at]
+        covariance -= sum(factor * factor[at] for factor in self._factors)
         spread = math.sqrt(max(self._variance[at], 0) + _NOISE**2)
         factor = covariance / spread
         self._mean = self._mean + factor * (time - self._mean[at]) / spread

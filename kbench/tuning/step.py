@@ -13,7 +13,7 @@ from kbench.measure.job import Entry, Job, Limits
 from kbench.measure.station import Station
 from kbench.measure.worker import Fault, OutOfTime
 from kbench.results.row import Row
-from kbench.tuning.records import Record, Trial
+from kbench.tuning.records import Allowed, Record, Trial
 
 _SCREENING = Limits(interval_percent=1.5, max_time_s=0.04, hopeless=1.25)
 _REMATCH = Limits(interval_percent=0.5, max_time_s=0.15)
@@ -29,6 +29,7 @@ class Step:
     seconds: float  #: what is left of the budget
     known: Sequence[Record]  #: the database's records of this and near shapes, the nearest first
     records: dict[int, Record] | None  #: by entry, as the last step left them
+    allowed: Allowed
 
 
 @dataclass
@@ -68,12 +69,15 @@ class _Stepper:
             case = job.case(entry, self._station.target)
             own = [record for record in self._step.known if record.key.impl == entry.impl]
             try:
-                standing = self._ask("standing", entry.impl, case, job.settings.cache, own)
+                standing = self._ask(
+                    "standing", entry.impl, case, job.settings.cache, own, self._step.allowed
+                )
             except Fault as fault:
                 self.outcome.faults.append(job.row(entry, "failed", fault.cause))
                 continue
             if standing and standing.record:
-                self.outcome.records[index] = standing.record
+                finished = standing.record.finished and not self._step.allowed
+                self.outcome.records[index] = replace(standing.record, finished=finished)
             elif standing:
                 new[index] = standing
         waiting, size = list(new), max(2, host.default_threads())
@@ -114,7 +118,7 @@ class _Stepper:
         winners = [other.params for other in others]
         cores = host.default_threads()
         count = max(1, min(max(4, cores), 8, int(self._step.seconds * cores / 3)))
-        batch: list[Params] = self._ask("proposals", record, case, winners, count)
+        batch = self._ask("proposals", record, case, winners, count, self._step.allowed)
         trials = record.trials or (Trial(record.default, 1.0),)
         if not batch:
             return replace(record, trials=trials, finished=True)

@@ -2,7 +2,8 @@
 // and meet at one barrier a step. It has the functions and defines of bulk_stream.cl; STAGES is at
 // least 2.
 
-#include "mma/terms.cl"
+#include "mma/step.cl"
+#include "mma/turns.cl"
 
 #define LOCAL_BYTES (STAGES * STEP_BYTES)
 

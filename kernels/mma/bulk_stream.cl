@@ -2,10 +2,10 @@
 // barrier joins the work-group, so one set of four warps prepares its inputs while another
 // multiplies.
 //
-// A turn is one step of this work-group's, counted over all its shares. The includer defines
-// `weights_of_turn`, and WARPS.
+// Defines: STEP_BYTES; WARPS, the warps that multiply; and those of turns.cl.
 
-#include "mma/terms.cl"
+#include "mma/barriers.cl"
+#include "mma/turns.cl"
 
 // After the stages come 16 bytes for each: a barrier that says when it is full, and a count of the
 // warps that are done with it.
@@ -32,9 +32,9 @@ INLINE void open_stream(uint stages, global const uchar *weights)
 {
     const uint turn = get_local_id(0);
     if (turn < STAGES) {
-        asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;\n"
-                     "st.shared.u32 [%0 + 8], 0;\n"
-                     "fence.proxy.async.shared::cta;" :: "r"(barrier_of(stages, turn)) : "memory");
+        make_barrier(barrier_of(stages, turn), 1);
+        asm volatile("st.shared.u32 [%0 + 8], 0;" :: "r"(barrier_of(stages, turn)) : "memory");
+        publish();
         request(stages, weights, turn);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -42,10 +42,7 @@ INLINE void open_stream(uint stages, global const uchar *weights)
 
 INLINE void await_weights(uint stages, global const uchar *weights, uint turn)
 {
-    asm volatile("{\n.reg .pred full;\nwaiting:\n"
-                 "mbarrier.try_wait.parity.shared::cta.b64 full, [%0], %1;\n"
-                 "@!full bra waiting;\n}" :: "r"(barrier_of(stages, turn)), "r"(turn / STAGES % 2)
-                 : "memory");
+    await_phase(barrier_of(stages, turn), turn / STAGES);
 }
 
 // The last warp to finish with a stage has it filled again.

@@ -12,16 +12,6 @@
 #include "mma/inputs.cl"
 #include "mma/results.cl"
 
-// Which step of the weights this work-group multiplies in its `turn`, or -1 after its last.
-INLINE int weights_of_turn(uint turn)
-{
-    const uint index = get_group_id(0) + turn / SHARE_STEPS * WORK_GROUPS;
-    if (index >= SHARES) return -1;
-    const Share share = share_at(index);
-    return ((share.panel * SLICES + share.slice) * SPLIT + share.split) * SHARE_STEPS
-        + turn % SHARE_STEPS;
-}
-
 #if WGMMA_PATH
 #include "mma/bulk_stream.cl"
 #include "mma/wgmma.cl"
@@ -113,10 +103,7 @@ kernel void split_weights(global const float *packed, global uint *weights)
     UNROLL for (int i = 0; i < 8; i++) {
         const int k = column_of_word(lane, i);
         const bool exists = step % steps * TILE_K + k < DEPTH;
-        global const float *from = packed + depth_at(step % steps, k) * TILE_N;
-        loaded[i] = exists ? as_uint(from[0]) : 0;
-        if (TERMS == FP16 && exists)
-            asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(loaded[i]) : "f"(from[TILE_N]), "f"(from[0]));
+        loaded[i] = exists ? weight_word(packed + depth_at(step % steps, k) * TILE_N) : 0;
     }
     split_words(loaded, words, true);
     weights += step * (STEP_BYTES / 4) + column / 8 * 64 + column % 8 * 4 + lane;

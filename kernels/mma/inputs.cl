@@ -1,13 +1,12 @@
 // Loading a step of the patch matrix straight into the registers that the tensor cores read.
 //
-// A lane has ROWS neighbouring rows, and 8 words of each (see terms.cl). Nothing here uses a loaded
+// A lane has ROWS neighbouring rows, and 8 words of each (see step.cl). Nothing here uses a loaded
 // value until `words_of`, so the loads stay in flight while earlier steps are multiplied.
 
 #include "gpu/patches.cl"
-#include "mma/terms.cl"
+#include "mma/step.cl"
 
 #define ROWS (2 * BANDS)
-#define PER_WORD (TILE_K / 32)
 #define BY_CHANNELS INPUTS_IN_VECTORS(4 * PER_WORD)
 #define BY_ROWS ROWS_IN_VECTORS(2)
 #define ROW_ALIGNMENT (BY_ROWS ? 2 : 1)

@@ -1,7 +1,7 @@
 // Multiplying a step from Ampere on: each warp issues its own `mma.sync`. It has the functions and
 // defines of wgmma.cl, but the work is finished as soon as it is started.
 
-#include "mma/terms.cl"
+#include "mma/step.cl"
 
 #define MMA(types)                                                                                 \
     asm("mma.sync.aligned." types ".f32 "                                                          \

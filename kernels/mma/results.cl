@@ -3,7 +3,7 @@
 // sums[band][4 × j + 2 × r + e] is row 2 × band + r of the lane, and column 8 × j + 2 × lane + e.
 
 #include "gpu/output.cl"
-#include "mma/terms.cl"
+#include "mma/step.cl"
 
 // Each of the SPLIT warps that share these outputs leaves its sums in `parts`. The last to arrive
 // adds them up, always in the same order, and gets true. `arrivals` is zero between launches.

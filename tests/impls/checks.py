@@ -21,6 +21,7 @@ ALGORITHMS = ("direct", "im2col", "winograd")
 NUMPY = [f"numpy.{algorithm}" for algorithm in ALGORITHMS]
 PORTABLE = [f"opencl.{algorithm}" for algorithm in ALGORITHMS]
 MMA = ["opencl.im2col-mma", "opencl.winograd-mma"]
+HOPPER = "opencl.direct-mma"
 EDGE_CASES = {layer.name: layer.problem for layer in suites.load("edge_cases")}
 #: The edge cases in which neighbouring outputs share no inputs.
 NO_WINOGRAD = {"pointwise", "pointwise_strided", "pointwise_padded", "stride_above_kernel"}

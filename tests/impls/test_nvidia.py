@@ -9,6 +9,7 @@ from kbench.impls import registry
 from kbench.impls.base import Case
 from tests.impls.checks import (
     EDGE_CASES,
+    HOPPER,
     LAYOUTS,
     MMA,
     PORTABLE,
@@ -26,7 +27,7 @@ pytestmark = [pytest.mark.nvidia, pytest.mark.slow]
 
 PRECISIONS = ("fp32", "tf32", "fp16")
 #: Each implementation with its `instruction`, if it has that knob.
-TENSOR_CORES = list(product(MMA, ("mma", "wgmma")))
+TENSOR_CORES = [*product(MMA, ("mma", "wgmma")), (HOPPER, "wgmma")]
 KERNELS = [*TENSOR_CORES, *((name, None) for name in PORTABLE)]
 #: Here Winograd on tensor cores may need a tolerance.
 NEAR_THE_LIMIT = {edge for edge, p in EDGE_CASES.items() if max(p.kernel_h, p.kernel_w) > 3}
@@ -44,7 +45,7 @@ def pin(name, instruction, nvidia):
         return {}
     if instruction == "wgmma" and nvidia.device.compute_capability != 90:
         pytest.skip("only Hopper has wgmma")
-    return {"instruction": instruction}
+    return {} if name == HOPPER else {"instruction": instruction}
 
 
 def edge_cases():
@@ -74,6 +75,22 @@ def test_edge_cases(nvidia, name, instruction, edge, layout, precision):
 def test_random_problems(nvidia, name, instruction, layout, precision, seed):
     pinned = pin(name, instruction, nvidia)
     check(name, *random_case(name, layout, precision, nvidia, seed, pinned, channels=100))
+
+
+@pytest.mark.parametrize("seed", range(3, 19, 2))
+@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_tiles_of_any_shape(nvidia, layout, precision, seed):
+    pinned = pin(HOPPER, "wgmma", nvidia)
+    check(HOPPER, *random_case(HOPPER, layout, precision, nvidia, seed, pinned, channels=200))
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("tiles", [1, 3])
+def test_a_work_group_takes_many_tiles_in_turn(nvidia, tiles, precision):
+    small = {"tile_rows": 2, "tile_columns": 8, "tiles": tiles, "chunk_pieces": 2}
+    case = Case(layer(40, 72, 45, batch=4), "nhwc", precision, nvidia)
+    check(HOPPER, case, pin(HOPPER, "wgmma", nvidia) | small)
 
 
 @pytest.mark.parametrize("layout", ["nchw", "nhwc"])

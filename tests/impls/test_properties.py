@@ -3,12 +3,22 @@
 import pytest
 
 from kbench.impls import registry
-from tests.impls.checks import LAYOUTS, MMA, NUMPY, PORTABLE, check, in_turn, random_case, slow
+from tests.impls.checks import (
+    HOPPER,
+    LAYOUTS,
+    MMA,
+    NUMPY,
+    PORTABLE,
+    check,
+    in_turn,
+    random_case,
+    slow,
+)
 
 
 def test_every_built_in_implementation_is_tested():
     built_in = {name for name in registry.names() if name.startswith(("numpy.", "opencl."))}
-    assert built_in == {*NUMPY, *PORTABLE, *MMA}
+    assert built_in == {*NUMPY, *PORTABLE, *MMA, HOPPER}
 
 
 @pytest.mark.parametrize("seeds", [range(4), slow(range(4, 30))], ids=["few", "many"])

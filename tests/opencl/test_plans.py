@@ -10,7 +10,7 @@ from kbench.impls import registry
 from kbench.impls.base import Case
 from kbench.impls.opencl import gpu_plan
 from kbench.target import Device, Target
-from tests.impls.checks import EDGE_CASES, LAYOUTS, MMA, PORTABLE, in_turn, layer, slow
+from tests.impls.checks import EDGE_CASES, HOPPER, LAYOUTS, MMA, PORTABLE, in_turn, layer, slow
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 
@@ -29,6 +29,7 @@ TARGETS = {
 }
 PAIRS = [(device, name) for device in ("mali", "a100", "h100") for name in PORTABLE]
 PAIRS += [(device, name) for device in ("a100", "h100") for name in MMA]
+PAIRS += [("h100", HOPPER)]
 
 
 def problems(suite):
@@ -56,6 +57,8 @@ def test_plans_keep_the_limits(device, name, suite):
             assert launch.program.hopper <= (device == "h100")
         assert max(plan.sizes(case).values()) <= target.device.max_buffer_bytes
         assert plan.executed_flops > 0
+        estimate = registry.load(name).estimate(case, params)
+        assert estimate is None if params.get("mapping") == "narrow" else estimate > 0
 
 
 @pytest.mark.parametrize("name", PORTABLE)
@@ -103,6 +106,18 @@ def test_tensor_cores_say_why_on_other_devices(target, name):
         registry.configure(
             name, Case(layer(), "nhwc", "fp32", TARGETS["a100"]), {"instruction": "wgmma"}
         )
+
+
+def test_direct_on_tensor_cores_says_what_it_cannot_take():
+    for device, problem, pinned, reason in [
+        ("a100", layer(), {}, "Hopper"),
+        ("h100", layer(size=64), {"tile_rows": 33, "tile_columns": 8}, "does not fit"),
+        ("h100", layer(size=64, kernel=31), {}, "does not fit"),
+        ("h100", layer(), {"warps": 4}, "warps is no knob"),
+        ("h100", layer(kernel=1), {"tiles": 2}, "tiles is no knob"),
+    ]:
+        with pytest.raises(Unsupported, match=reason):
+            registry.configure(HOPPER, Case(problem, "nhwc", "fp32", TARGETS[device]), pinned)
 
 
 @pytest.mark.parametrize("name", PORTABLE)

@@ -20,9 +20,9 @@ def cost(p):
     return 1 + ridge + 0.05 * abs(log2(p["depth"] / 64)) + 0.1 * (p["way"] == "a")
 
 
-def search(batch, **options):
+def search(batch, estimate=lambda _: None, **options):
     trials = [Trial(DEFAULT, cost(DEFAULT))]
-    while chosen := propose(Space(VALUES, complete), trials, batch, **options):
+    while chosen := propose(Space(VALUES, complete, estimate), trials, batch, **options):
         trials += [Trial(params, cost(params)) for params in chosen]
     return trials
 
@@ -33,6 +33,17 @@ def test_it_finds_the_best_early_and_repeats_nothing():
     assert len({identity(trial.params) for trial in trials}) == len(trials) < 50
     assert all(complete(trial.params) for trial in trials)
     assert trials == search(4, patience=20)
+
+
+def test_rough_estimates_shorten_a_search_and_wrong_ones_do_not_defeat_it():
+    def trials_to_the_best(estimate):
+        return [trial.cost for trial in search(1, estimate)].index(1)
+
+    def rough(p):
+        return (cost(p | {"way": "a"}) or 2) ** 2
+
+    assert trials_to_the_best(rough) <= trials_to_the_best(lambda _: None) / 2
+    assert trials_to_the_best(lambda p: 1 / rough(p)) < 40
 
 
 def test_starts_come_first_with_missing_knobs_at_their_defaults():

@@ -28,8 +28,8 @@ def job(size=10, kernel=3, count=1, entry=ENTRY):
     return Job(layer, (entry,), Settings(limits=Limits(max_time_s=0.001)))
 
 
-def tune(path, jobs, timeout_s=30, announce=lambda _: None):
-    tuner = Tuner(jobs, path)
+def tune(path, jobs, timeout_s=30, announce=lambda _: None, allowed=None):
+    tuner = Tuner(jobs, path, allowed or {})
     with closing(Local(Station(TARGET, timeout_s))) as farm:
         tuner.search(farm, time.monotonic() + 60, announce)
     return tuner
@@ -53,6 +53,22 @@ def test_the_fastest_right_candidate_wins(tuned):
     [record] = database.read(tuned)
     assert (record.params, record.gain, record.finished) == ({"size": 4}, 2, True)
     assert ({"size": 8}, None) in record.trials
+
+
+def test_a_search_keeps_to_allowed_values_and_leaves_the_rest_for_later(tmp_path, monkeypatch):
+    monkeypatch.setenv("TUNABLE", "extra")
+    path = tmp_path / "tuning.sqlite"
+    assert tune(path, [job()], allowed={"size": [2], "foreign": [1]}).finished
+    [record] = database.read(path)
+    tried = [(trial.params["size"], trial.params["extra"]) for trial in record.trials]
+    assert (tried, record.params, record.finished) == (
+        [(1, 1), (2, 1), (2, 2)],
+        record.default,
+        False,
+    )
+    tune(path, [job()])
+    [record] = database.read(path)
+    assert (record.params["size"], record.finished) == (4, True)
 
 
 def test_a_run_uses_tuned_borrowed_default_and_pinned_knobs(tuned, tmp_path):

@@ -80,6 +80,21 @@ def _workers(case: Case, width: int) -> int:
     return 1 if cycles * (1 - 1 / threads) < in_all + threads * for_each else threads
 
 
+def _as_run(case: Case, params: Params) -> Case:
+    """The case that the kernel sees."""
+    problem = folded(case.problem) if params.get("fold") else case.problem
+    target = replace(case.target, threads=int(params["workers"]))
+    return replace(case, problem=problem, target=target)
+
+
+def estimate(algorithm: str, case: Case, params: Params) -> float | None:
+    case, width = _as_run(case, params), int(params["vector_width"])
+    if (kernel := kernel_for(algorithm, case.problem, width)) == "sliding":
+        return None
+    model = Model(kernel, case, tiles_of(case.problem, params), width, int(params["depth_block"]))
+    return model.cycles(Cut(*(int(params[knob]) for knob in Cut._fields)))
+
+
 def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     p = case.problem
     one_of(pinned, "vector_width", (4, 8, 16))
@@ -90,13 +105,12 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     width = int(pinned.get("vector_width", device_of(case).cpu_vector_width))
     one_of(pinned, "workers", range(1, case.target.threads + 1))
     workers = int(pinned.get("workers", _workers(case, width)))
-    case = replace(case, target=replace(case.target, threads=workers))
     sizes: dict[str, KnobValue] = {}
     if algorithm == "winograd":
         one_of(pinned, "fold", (0, 1) if can_fold(p) else (0,))
         sizes["fold"] = pinned.get("fold", int(can_fold(p) and p.in_channels <= 4))
-        if sizes["fold"]:
-            case = replace(case, problem=(p := folded(p)))
+    case = _as_run(case, {**sizes, "workers": workers})
+    p = case.problem
     kernel = kernel_for(algorithm, p, width)
     if kernel == "sliding":
         return _sliding(case, width, pinned)

@@ -139,6 +139,15 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     return {**params, **_tiled(algorithm, product, pinned)}
 
 
+def estimate(algorithm: str, case: Case, params: Params) -> float | None:
+    if params["mapping"] == "narrow":
+        return None
+    product = product_of(case, params)
+    p, sizes = product.case.problem, (int(params[knob]) for knob in _SHAPE_KNOBS)
+    shape = Shape(p, slides(algorithm, p), *sizes)
+    return product.cycles_around + _cycles(product, shape, int(params["split"]))
+
+
 def candidates(algorithm: str, case: Case) -> Mapping[str, Sequence[KnobValue]]:
     p = case.problem
     if _suits_narrow(algorithm, case):

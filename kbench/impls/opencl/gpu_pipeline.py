@@ -6,6 +6,7 @@ tensors, so a core only ever sees a convolution: a `Product`.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from enum import Enum
 from math import prod
 
 from kbench.arithmetic import ceil_div, round_up
@@ -18,6 +19,18 @@ from kbench.precision import PRECISIONS
 from kbench.problem import Problem
 from kbench.winograd.choice import Tiles, tiles_of
 
+#: Roughly, on an H200: the cycles that a launch adds, and the bytes that memory gives in a cycle.
+_LAUNCH_CYCLES, _BYTES_A_CYCLE = 5000, 2000
+
+
+class Source(Enum):
+    """What a core reads. Each value is the name of the buffer."""
+
+    INPUT = "input"
+    RELAID = "relaid"  #: a copy in NHWC
+    PATCHES = "patches"
+    TRANSFORMED = "transformed"
+
 
 @dataclass(frozen=True)
 class Product:
@@ -26,8 +39,34 @@ class Product:
     layer: Case
     tiles: Tiles
     case: Case
-    input: str = "input"
-    output: str = "output"
+    source: Source = Source.INPUT
+
+    @property
+    def input(self) -> str:
+        return self.source.value
+
+    @property
+    def output(self) -> str:
+        return "sums" if self.source is Source.TRANSFORMED else "output"
+
+    @property
+    def scratch(self) -> dict[str, Buffer]:
+        """The tensors between the core and the launches around it."""
+        if self.source is Source.INPUT:
+            return {}
+        case = self.case
+        relaid = self.source is Source.RELAID
+        shapes = {self.input: case.problem.input_shape if relaid else case.input_shape}
+        if self.source is Source.TRANSFORMED:
+            shapes[self.output] = case.output_shape
+        item_bytes = self.slices * PRECISIONS[case.precision].item_bytes
+        return {name: Buffer(item_bytes * prod(shape)) for name, shape in shapes.items()}
+
+    @property
+    def cycles_around(self) -> float:
+        """The time of those launches, each of which moves about twice its scratch."""
+        sizes = (buffer.size_bytes for buffer in self.scratch.values())
+        return sum(_LAUNCH_CYCLES + 2 * size / _BYTES_A_CYCLE for size in sizes)
 
     @property
     def slices(self) -> int:
@@ -42,7 +81,7 @@ class Product:
         p = self.layer.problem
         depth = round_up(self.case.problem.depth, depth_multiple)
         slice_pitch = depth if self.tiles.is_winograd else self.case.problem.group_in
-        if self.input == "patches":
+        if self.source is Source.PATCHES:
             slice_pitch = p.group_in
         return Packing(self.layer, self.tiles, p.groups, tile_n, slice_pitch, self.slices * depth)
 
@@ -50,7 +89,7 @@ class Product:
         """For patches.cl, but for the tile's rows and depth, and the split."""
         return {
             **defines.grid(self.case, units or tiles_of(self.case.problem, {}), 4),
-            **({"INPUT_LANES": 0} if self.input == "relaid" else {}),
+            **({"INPUT_LANES": 0} if self.source is Source.RELAID else {}),
             "SLICES": self.slices,
             "TILE_N": packing.width,
             "SLICE_PITCH": packing.slice_pitch,
@@ -72,7 +111,7 @@ def product_of(case: Case, params: Params) -> Product:
         layout = "nchw" if case.layout == "nchw" else "nhwc"
         precision = "tf32" if case.precision == "fp16" else case.precision  # float32 in memory
         inner = replace(case, problem=between, layout=layout, precision=precision)
-        return Product(case, tiles, inner, "transformed", "sums")
+        return Product(case, tiles, inner, Source.TRANSFORMED)
     if params.get("gather") == "explicit":
         patches = Problem.create(
             batch=p.batch,
@@ -84,25 +123,23 @@ def product_of(case: Case, params: Params) -> Product:
             bias=p.bias,
             activation=p.activation,
         )
-        return Product(case, tiles, defines.flattened(replace(case, problem=patches)), "patches")
+        inner = defines.flattened(replace(case, problem=patches))
+        return Product(case, tiles, inner, Source.PATCHES)
     if params.get("relay"):
-        channels = (
-            round_up(p.in_channels, _piece_channels(case)) if p.groups == 1 else p.in_channels
-        )
-        return Product(
-            case, tiles, replace(case, problem=replace(p, in_channels=channels)), "relaid"
-        )
+        channels = round_up(p.in_channels, piece_channels(case) if p.groups == 1 else 1)
+        inner = replace(case, problem=replace(p, in_channels=channels))
+        return Product(case, tiles, inner, Source.RELAID)
     return Product(case, tiles, case)
 
 
-def _piece_channels(case: Case) -> int:
+def piece_channels(case: Case) -> int:
     return 16 // PRECISIONS[case.precision].item_bytes
 
 
 def can_relay(case: Case) -> bool:
     """Whether a copy in NHWC would allow 16-byte loads that the input itself does not."""
     p = case.problem
-    aligned = p.group_in % _piece_channels(case) == 0
+    aligned = p.group_in % piece_channels(case) == 0
     return case.layout != "nhwc" if aligned else p.groups == 1
 
 
@@ -114,45 +151,37 @@ def each_item(
     return Launch(stage, program, kernel, arguments, (ceil_div(items, size),), size)
 
 
+def _around(product: Product) -> tuple[list[Launch], list[Launch]]:
+    """The launches before the core, and after it."""
+    case, tiles, p = product.layer, product.tiles, product.layer.problem
+    units, known = p.batch * tiles.per_image, defines.grid(case, tiles, 1)
+
+    def first(stage: str, program: Program, kernel: str, items: int) -> list[Launch]:
+        return [each_item(case, stage, program, kernel, items, "input", product.input)]
+
+    match product.source:
+        case Source.INPUT:
+            return [], []
+        case Source.RELAID:
+            pieces = product.case.problem.in_channels // piece_channels(case)
+            items = round_up(p.batch * p.height * p.width, 64) * round_up(pieces, min(pieces, 2))
+            program = Program("mma/relay.cl", {**known, "PIECES": pieces})
+            return first("relay", program, "relay", items), []
+        case Source.PATCHES:
+            program = Program("gpu/im2col.cl", known)
+            return first("im2col", program, "gather", units * p.in_channels), []
+        case Source.TRANSFORMED:
+            pitch = {"UNIT_PITCH": product.case.problem.width}
+            program = Program(
+                "gpu/winograd.cl", {**known, **defines.data_transforms(tiles), **pitch}
+            )
+            items, arguments = units * p.out_channels, (product.output, "bias", "output")
+            last = each_item(case, "output", program, "transform_output", items, *arguments)
+            return first("input", program, "transform_input", units * p.in_channels), [last]
+
+
 def plan(case: Case, params: Params, core: Callable[[Product, Params], Plan]) -> Plan:
     product = product_of(case, params)
-    inner, p, tiles = core(product, params), case.problem, product.tiles
-    if product.input == "input":
-        return inner
-
-    def scratch(shape: tuple[int, ...]) -> Buffer:
-        return Buffer(product.slices * prod(shape) * PRECISIONS[product.case.precision].item_bytes)
-
-    units, known = p.batch * tiles.per_image, defines.grid(case, tiles, 1)
-    buffers = {**inner.buffers, product.input: scratch(product.case.input_shape)}
-    if product.input == "relaid":
-        buffers["relaid"] = scratch(product.case.problem.input_shape)
-        pieces = product.case.problem.in_channels // _piece_channels(case)
-        items = round_up(p.batch * p.height * p.width, 64) * round_up(pieces, min(pieces, 2))
-        program = Program("mma/relay.cl", {**known, "PIECES": pieces})
-        relay = each_item(case, "relay", program, "relay", items, "input", "relaid")
-        return replace(inner, buffers=buffers, launches=(relay, *inner.launches))
-    if not tiles.is_winograd:
-        program = Program("gpu/im2col.cl", known)
-        gather = each_item(
-            case, "im2col", program, "gather", units * p.in_channels, "input", "patches"
-        )
-        return replace(inner, buffers=buffers, launches=(gather, *inner.launches))
-
-    buffers["sums"] = scratch(product.case.output_shape)
-    known = {**known, **defines.data_transforms(tiles), "UNIT_PITCH": product.case.problem.width}
-    program = Program("gpu/winograd.cl", known)
-    before = each_item(
-        case, "input", program, "transform_input", units * p.in_channels, "input", "transformed"
-    )
-    after = each_item(
-        case,
-        "output",
-        program,
-        "transform_output",
-        units * p.out_channels,
-        "sums",
-        "bias",
-        "output",
-    )
-    return replace(inner, buffers=buffers, launches=(before, *inner.launches, after))
+    inner, (before, after) = core(product, params), _around(product)
+    buffers = {**inner.buffers, **product.scratch}
+    return replace(inner, buffers=buffers, launches=(*before, *inner.launches, *after))

@@ -1,11 +1,11 @@
-"""opencl.im2col-mma and opencl.winograd-mma: NVIDIA's tensor cores, by inline PTX."""
+"""The `-mma` implementations: NVIDIA's tensor cores, by inline PTX."""
 
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from kbench.impls.base import Case, KnobValue, Params
-from kbench.impls.knobs import one_of
-from kbench.impls.opencl import gpu_pipeline, mma_knobs, mma_plan
+from kbench.impls.knobs import all_used, one_of
+from kbench.impls.opencl import gpu_pipeline, halo_knobs, halo_plan, mma_knobs, mma_plan
 from kbench.impls.opencl.base import PlannedImplementation, device_of
 from kbench.impls.opencl.defines import flattened
 from kbench.impls.opencl.gpu_knobs import winograd_cost
@@ -52,6 +52,10 @@ class Im2colMma(PlannedImplementation):
         relay = {"relay": (0, 1)} if "relay" in self.knobs and gpu_pipeline.can_relay(case) else {}
         return {**relay, "instruction": self.instructions(case), **mma_knobs.VALUES}
 
+    def estimate(self, case: Case, params: Params) -> float:
+        product = gpu_pipeline.product_of(flattened(case), params)
+        return product.cycles_around + mma_knobs.cycles(mma_plan.Shape.of(product, params))
+
     def plan(self, case: Case, params: Params) -> Plan:
         return gpu_pipeline.plan(flattened(case), params, mma_plan.plan)
 
@@ -70,3 +74,29 @@ class WinogradMma(Im2colMma):
 
     def candidates(self, case: Case) -> Mapping[str, Sequence[KnobValue]]:
         return {**choice.candidates(case.problem), **super().candidates(case)}
+
+
+class DirectMma(Im2colMma):
+    """At 1×1 there are no taps to share pixels, so it is the GEMM."""
+
+    knobs: ClassVar[Mapping[str, str]] = {**halo_knobs.KNOBS, **Im2colMma.knobs}
+
+    def absence(self, target: Target) -> str | None:
+        if target.device is None or not target.device.wgmma:
+            return "it needs the wgmma instruction of an NVIDIA Hopper GPU"
+        return None
+
+    def choose(self, case: Case, pinned: Params) -> Params:
+        choose = super().choose if case.problem.taps == 1 else halo_knobs.choose
+        return all_used(pinned, choose(case, pinned), "kernel")
+
+    def candidates(self, case: Case) -> Mapping[str, Sequence[KnobValue]]:
+        return super().candidates(case) if case.problem.taps == 1 else halo_knobs.candidates(case)
+
+    def estimate(self, case: Case, params: Params) -> float:
+        if case.problem.taps == 1:
+            return super().estimate(case, params)
+        return halo_knobs.cycles(halo_plan.Shape.of(case, params))
+
+    def plan(self, case: Case, params: Params) -> Plan:
+        return (super().plan if case.problem.taps == 1 else halo_plan.plan)(case, params)

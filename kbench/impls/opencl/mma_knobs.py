@@ -9,7 +9,7 @@ from kbench.impls.base import Params
 from kbench.impls.knobs import one_of
 from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.defines import is_pointwise
-from kbench.impls.opencl.gpu_pipeline import Product
+from kbench.impls.opencl.gpu_pipeline import Product, Source
 from kbench.impls.opencl.mma_plan import TERMS, Shape, register_limit
 
 KNOBS = {
@@ -41,15 +41,16 @@ def _registers(pieces: int, bands: int, tile_n: int, lookahead: int, overlap: in
 def _narrow_loads(product: Product) -> float:
     """0 if the input comes in 16-byte loads, and 1 if in single floats: see inputs.cl."""
     p, halves = product.case.problem, 1 + (product.case.precision == "fp16")
-    planar = product.case.layout == "nchw" and product.input != "relaid"
+    planar = product.case.layout == "nchw" and product.source is not Source.RELAID
     if not planar and p.group_in % (4 * halves) == 0:
         return 0
     return halves / 2 if planar and is_pointwise(p) and p.width % 2 == 0 else halves
 
 
-def _cycles(s: Shape, narrow: float) -> float:
+def cycles(s: Shape) -> float:
     """The busiest compute unit's time. The constants are fitted to timings on an H200."""
     p, pieces, item_bytes = s.product.case.problem, s.terms.pieces, 128 / s.terms.tile_k
+    narrow = _narrow_loads(s.product)
     shares = ceil_div(s.shares, device_of(s.product.case).compute_units)
     rounds = ceil_div(shares, s.resident)
     together = shares / rounds
@@ -97,8 +98,7 @@ def _shapes(product: Product, instruction: str, pinned: Params) -> Iterator[Shap
 def choose(product: Product, instruction: str, pinned: Params) -> Params:
     for knob, values in VALUES.items():
         one_of(pinned, knob, range(1, 33) if knob == "split" else values)
-    shapes, narrow = list(_shapes(product, instruction, pinned)), _narrow_loads(product)
-    if not shapes:
+    best = min(_shapes(product, instruction, pinned), key=cycles, default=None)
+    if best is None:
         raise Unsupported("the tile does not fit the registers, the local memory or the depth")
-    best = min(shapes, key=lambda shape: _cycles(shape, narrow))
     return {knob: getattr(best, knob) for knob in KNOBS}

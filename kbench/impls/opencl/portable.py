@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from kbench.errors import Unsupported
 from kbench.impls.base import Case, KnobValue, Params
-from kbench.impls.knobs import one_of
+from kbench.impls.knobs import all_used, one_of
 from kbench.impls.opencl import cpu_knobs, cpu_plan, gpu_knobs, gpu_plan
 from kbench.impls.opencl.base import PlannedImplementation, device_of
 from kbench.impls.opencl.defines import flattened
@@ -27,14 +26,16 @@ class Portable(PlannedImplementation):
         family = pinned.get("family", device_of(case).kind)
         choose = cpu_knobs.choose if family == "cpu" else gpu_knobs.choose
         params = {"family": family, **choose(self.algorithm, flattened(case), pinned)}
-        if idle := sorted(set(pinned) - set(params)):
-            raise Unsupported(f"{idle[0]} is no knob of the {family} kernels for this layer")
-        return params
+        return all_used(pinned, params, f"{family} kernels")
 
     def candidates(self, case: Case) -> Mapping[str, Sequence[KnobValue]]:
         candidates = gpu_knobs.candidates if case.target.on_gpu else cpu_knobs.candidates
         tiles = choice.candidates(case.problem) if self.algorithm == "winograd" else {}
         return {**tiles, **candidates(self.algorithm, flattened(case))}
+
+    def estimate(self, case: Case, params: Params) -> float | None:
+        estimate = cpu_knobs.estimate if params["family"] == "cpu" else gpu_knobs.estimate
+        return estimate(self.algorithm, flattened(case), params)
 
     def plan(self, case: Case, params: Params) -> Plan:
         plan = cpu_plan.plan if params["family"] == "cpu" else gpu_plan.plan

@@ -21,6 +21,7 @@ _COLOURS = {
     "numpy.direct": "#56B4E9",
     "numpy.im2col": "#F0E442",
     "numpy.winograd": "#E69F00",
+    "opencl.direct-mma": "#88CCEE",
     "opencl.im2col-mma": "#332288",
     "opencl.winograd-mma": "#CC79A7",
     "peer.torch": "#000000",
