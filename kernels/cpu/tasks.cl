@@ -6,7 +6,7 @@
 //
 // Each worker starts on its own run of tasks, and then helps the others with theirs, so a thread
 // that wakes late delays nobody. `counters` has a cache line for each worker and one more; it is
-// zero between launches. `scratch` has WORKER_FLOATS for each worker.
+// zero between launches. The workers' parts of `scratch` start WORKER_PITCH floats apart.
 //
 // With TEAM the launch has one work-item, and the other workers are the helpers of team.cl.
 
@@ -40,7 +40,7 @@ INLINE void clear_counters(volatile global int *counters)
 OUTLINED void job(int worker, const ulong *at)
 {
     work(worker, (global void *)at[0], (global void *)at[1], (global void *)at[2],
-         (global void *)at[3], (global float *)at[4] + (size_t)worker * WORKER_FLOATS,
+         (global void *)at[3], (global float *)at[4] + (size_t)worker * WORKER_PITCH,
          (global void *)at[5], (global void *)at[6]);
 }
 
@@ -57,7 +57,7 @@ kernel void convolve(CONVOLUTION_ARGUMENTS, ulong mailbox)
 kernel void convolve(CONVOLUTION_ARGUMENTS)
 {
     const size_t worker = get_global_id(0);
-    work(worker, input, weights, bias, output, scratch + worker * WORKER_FLOATS, zeros, counters);
+    work(worker, input, weights, bias, output, scratch + worker * WORKER_PITCH, zeros, counters);
     if (atomic_inc(counters + WORKERS * LINE_FLOATS) == WORKERS - 1) clear_counters(counters);
 }
 #endif

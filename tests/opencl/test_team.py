@@ -37,7 +37,7 @@ def test_a_helper_takes_a_share_and_then_goes_to_sleep(case):
         def helped():
             run(conv)
             scratch = memory.read("scratch", np.empty(plan.sizes(case)["scratch"], np.uint8))
-            return (scratch.reshape(case.target.threads, -1)[1:] != POISON).any()
+            return (scratch[len(scratch) // 2 :] != POISON).any()
 
         assert plan.leads_team
         assert any(helped() for _ in range(2000))

@@ -25,6 +25,8 @@ from kbench.layouts import LAYOUTS, PACKED, Array, weights_to_oihw
 from kbench.target import Target
 
 Step = tuple[str, Callable[[], object]]  #: a stage's name, and one call of it
+#: The work that pays for waking a Python thread, which grows with the threads that queue for the GIL.
+_FLOPS_TO_WAKE = 2e7
 _CLIP = {"relu": np.inf, "relu6": 6.0}
 
 
@@ -245,5 +247,10 @@ class NumpyImplementation(Implementation):
 def blocking(case: Case, floats_per_pixel: float, least: int, most: int = 2**14) -> Params:
     """Blocks of pixels whose scratch stays in cache, unless that would starve the GEMM of rows."""
     pixels = max(least, min(int(2**19 / floats_per_pixel), most))
-    shared_out = case.problem.out_pixels > (case.target.threads - 0.5) * pixels
+    p, threads = case.problem, case.target.threads
+    share = ceil_div(p.batch * p.out_height, threads) * p.out_width
+    # BLAS's threads would have to fetch what one core has gathered, and that core their sums.
+    if share >= 64 and p.flops > _FLOPS_TO_WAKE * threads**2:
+        pixels = min(pixels, share)
+    shared_out = p.out_pixels > (threads - 0.5) * pixels
     return {"block_pixels": pixels, "threading": "blocks" if shared_out else "blas"}

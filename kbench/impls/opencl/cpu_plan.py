@@ -16,6 +16,9 @@ from kbench.winograd.folding import folded
 from kbench.winograd.tiling import Tiling
 
 _LINE = 16  #: floats in a cache line
+#: Floats between two workers' scratch, at most. A core's prefetcher follows long strides past the
+#: end of its own, and takes lines that the other is writing.
+_GAP = 2**17
 
 
 def is_lanewise(p: Problem, vector_width: int) -> bool:
@@ -141,12 +144,14 @@ def _scratch(
         slices * product_pitch * (kernel in ("im2col", "winograd")),
         band * (kernel in ("sliding", "winograd") and case.layout == "nchw"),
     )
-    ends = accumulate(floats and round_up(floats, _LINE) + _LINE * panel for floats in parts)
+    *ends, size = accumulate(n and round_up(n, _LINE) + _LINE * panel for n in parts)
     return {
         "MATRIX_PITCH": matrix_pitch,
         "PRODUCT_PITCH": product_pitch,
         "SUMS_PITCH": sums_pitch,
-        **dict(zip(("WINDOW_AT", "MATRIX_AT", "BAND_AT", "WORKER_FLOATS"), ends, strict=True)),
+        **dict(zip(("WINDOW_AT", "MATRIX_AT", "BAND_AT"), ends, strict=True)),
+        "WORKER_FLOATS": size,
+        "WORKER_PITCH": size + min(size, _GAP),
     }
 
 
@@ -211,7 +216,7 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
     }
     buffers = {
         "packed": packing.buffer,
-        "scratch": Buffer(4 * workers * scratch["WORKER_FLOATS"]),
+        "scratch": Buffer(4 * ((workers - 1) * scratch["WORKER_PITCH"] + scratch["WORKER_FLOATS"])),
         "zeros": Buffer(4 * (p.in_channels + panel), "state"),
         "counters": Buffer(4 * _LINE * (workers + 1), "state"),
     }
