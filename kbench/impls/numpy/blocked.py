@@ -25,7 +25,7 @@ from kbench.layouts import LAYOUTS, PACKED, Array, weights_to_oihw
 from kbench.target import Target
 
 Step = tuple[str, Callable[[], object]]  #: a stage's name, and one call of it
-#: The work that pays for waking a Python thread, which grows with the threads that queue for the GIL.
+#: The work that pays for waking a Python thread. It grows with the threads that queue for the GIL.
 _FLOPS_TO_WAKE = 2e7
 _CLIP = {"relu": np.inf, "relu6": 6.0}
 
