@@ -26,28 +26,6 @@ _ALLOWED: Mapping[str, Sequence[int]] = {
     "tile_n": (64, 128, 256),
     "chunk_pieces": (1, 2, 4, 8),
 }
-C = [
-    0.979,
-    115.0,
-    80.7,
-    589.0,
-    3.6,
-    0.0638,
-    56.0,
-    10.1,
-    2.97,
-    214.0,
-    2120.0,
-    0.211,
-    10300.0,
-    0.812,
-    4.95,
-    0.0891,
-    0.0164,
-    0.453,
-    0.105,
-    24.4,
-]
 
 
 def _even(axis: Axis, *most: int) -> list[int]:
@@ -74,36 +52,44 @@ def candidates(case: Case) -> Mapping[str, Sequence[int]]:
     return {**_ALLOWED, "tile_rows": heights, "tile_columns": widths}
 
 
-def cycles(s: Shape) -> float:
-    """The busiest compute unit's time. The constants are fitted to timings on an H200."""
-    p, layout, item_bytes = s.case.problem, s.case.layout, 16 // s.piece_channels
-    rounds, steps = ceil_div(s.shares, s.work_groups), ceil_div(s.chunk_length, s.step_length)
-
-    instructions = s.chunk_length * max(s.columns / 2, 16 + s.columns / 4)
-    multiply = max(C[0] * s.sets * instructions, instructions + C[1] * steps + C[2])
+def _load_cycles(s: Shape) -> float:
+    """One chunk of all a work-group's tiles."""
+    p, layout, row = s.case.problem, s.case.layout, s.units.columns.inputs
+    pixels = s.units.rows.inputs * row
     lanes = {"nhwc": s.piece_channels, "nchw": 1, **PACKED}[layout]
     in_vectors = lanes >= s.piece_channels and p.group_in % s.piece_channels == 0
-    pixels = s.units.rows.inputs * s.units.columns.inputs
-    words = pixels * min(s.chunk_channels, p.group_in) / (s.piece_channels / 4 if in_vectors else 1)
-    batches = ceil_div(int(words), 128 * s.load_registers)
-    planar_lines = words / s.units.columns.inputs * (1 + s.units.columns.inputs * item_bytes / 128)
-    lines = pixels if layout == "nhwc" else planar_lines
+    elements = pixels * min(s.chunk_channels, p.group_in)
+    words = elements * 4 // s.piece_channels if in_vectors else elements
+    batches = ceil_div(words, 128 * s.load_registers)
+    planar_lines = elements * (1 / row + p.dilation_w / (8 * s.piece_channels))
+    lines = planar_lines if layout == "nchw" else pixels
+    # Loads on their way hold lines of the cache, which has what the local memory leaves.
     crowding = (128 * lines / batches / (2**18 - s.local_bytes)) ** 2
-    load = s.tiles * (
-        C[3] * batches * (1 + C[18] * crowding)
-        + C[4] * words / 128 * (C[14] if in_vectors else 1)
-        + C[5] * lines * (C[19] if layout == "nchw" else 1)
-        + C[17] * pixels * s.chunk_pieces * s.terms / 8
-    )
-    traffic = (steps * s.step_bytes + C[13] * s.tiles * s.halo_bytes) / C[6]
-    chunk = soft_max(multiply, load, traffic) + C[15] * load * (s.halos == s.tiles)
+    waits = batches * (606 + 56 * crowding)
+    stores = 0.48 * pixels * s.chunk_pieces * s.terms
+    return s.tiles * (waits + 0.023 * words + 0.71 * lines * (layout == "nchw") + stores)
 
-    whole_sectors = item_bytes == 4 and s.tile_columns <= 8 and p.out_width % 8 == 0
-    scattered = layout == "nchw" and not whole_sectors
+
+def _store_cycles(s: Shape) -> float:
+    """In NCHW, a row that fills only part of a 32-byte sector is far slower."""
+    p, sector = s.case.problem, 2 * s.piece_channels
+    run = 1 if s.units.columns.interleave > 1 else s.tile_columns
+    whole_sectors = run == sector == 8 and p.out_width % sector == 0
+    scattered = s.case.layout == "nchw" and not whole_sectors
     outputs = s.tiles * s.tile_rows * s.tile_columns * min(s.tile_n, p.group_out)
-    store = C[9] + outputs * (1 + item_bytes * C[16]) / C[7] * (C[8] if scattered else 1)
-    memory = item_bytes * p.elements / C[10]
-    return C[12] + C[11] * load + soft_max(rounds * (s.chunks * chunk + store), memory)
+    return 430 + outputs * (0.076 + scattered * (0.21 + 0.067 * min(sector / run, 2)))
+
+
+def cycles(s: Shape) -> float:
+    """The busiest compute unit's time. The constants are fitted to timings on an H200."""
+    rounds, steps = ceil_div(s.shares, s.work_groups), ceil_div(s.chunk_length, s.step_length)
+    too_long = max(1, s.chunk_length / 71) ** 2  # when unrolled
+    instructions = s.chunk_length * max(s.columns / 2, 16 + s.columns / 4) * too_long
+    multiply = max(s.sets * instructions, instructions + 83 * steps + 180)
+    load, traffic = _load_cycles(s), (steps * s.step_bytes + s.tiles * s.halo_bytes) / 56
+    chunk = soft_max(multiply, load, traffic)
+    memory = s.case.problem.elements / s.piece_channels / 131
+    return 9000 + 0.3 * load + soft_max(rounds * (s.chunks * chunk + _store_cycles(s)), memory)
 
 
 def _shapes(case: Case, pinned: Params) -> Iterator[Shape]:
