@@ -126,7 +126,7 @@ def build_layer(suite: str, values: Mapping[str, Any]) -> Layer:
     return Layer(suite, values.get("name") or shape_name(problem), problem, values.get("count", 1))
 
 
-def tflite_channels(channels: int, weights: Sequence[int], *, depthwise: bool) -> dict[str, int]:
+def tflite_channels(channels: int, weights: Sequence[int], *, depthwise: bool) -> dict[str, Any]:
     """A layer's channels and groups, from weights that are OHWI or, depthwise, [1, H, W, O]."""
     filters, _, _, depth = weights
     if depth % channels if depthwise else channels % depth:

@@ -87,7 +87,8 @@ def cycles(s: Shape) -> float:
     instructions = s.chunk_length * max(s.columns / 2, 16 + s.columns / 4) * too_long
     multiply = max(s.sets * instructions, instructions + 83 * steps + 180)
     load, traffic = _load_cycles(s), (steps * s.step_bytes + s.tiles * s.halo_bytes) / 56
-    chunk = soft_max(multiply, load, traffic)
+    little_cache = s.local_bytes > 200 * 1024
+    chunk = soft_max(multiply, load, traffic) * (1 + 0.06 * little_cache)
     memory = s.case.problem.elements / s.piece_channels / 131
     return 9000 + 0.3 * load + soft_max(rounds * (s.chunks * chunk + _store_cycles(s)), memory)
 
