@@ -14,6 +14,7 @@ def expanded(file: str) -> str:
     """The file with its includes in place, each once. `#line` keeps compiler messages true.
 
     Drivers key their caches by the text that they are given, so they must be given all of it.
+    An `#if` is not looked at, so what two branches both include must be included before them.
     """
     return "\n".join(_lines(file, set()))
 

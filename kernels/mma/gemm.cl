@@ -11,6 +11,7 @@
 
 #include "mma/inputs.cl"
 #include "mma/results.cl"
+#include "mma/turns.cl"
 
 #if WGMMA_PATH
 #include "mma/bulk_stream.cl"

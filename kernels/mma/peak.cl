@@ -1,7 +1,9 @@
 // Multiplies ones by ones on the tensor cores, `steps` times. It measures their roof, and shows
 // whether `wgmma` works: every sum must come to TILE_K × `steps`.
 //
-// Defines: those of terms.cl, for FP16, and of the included files. A work-group has 128 work-items.
+// Defines: those of step.cl, for FP16, and of the included files. A work-group has 128 work-items.
+
+#include "mma/step.cl"
 
 #if WGMMA_PATH
 #include "mma/wgmma.cl"
