@@ -8,8 +8,8 @@
 // them, whose weights stay in cache meanwhile, and prefetches the weights of the next pass.
 // Between passes the sums rest in scratch, as [row][PANEL].
 //
-// With LANEWISE, groups are narrower than a vector and as wide out as in. Each lane then reads the
-// channels of its own group, in place of one value for all lanes.
+// With LANEWISE, groups are narrower than a vector, and panels run across them. Each lane then
+// reads the channels of its own group, in place of one value for all lanes.
 //
 // With FINISHES the last pass applies the epilogue, and in NHWC stores straight to the output.
 
@@ -40,7 +40,7 @@ typedef struct {
 } Operands;
 
 INLINE void multiply_step(vec sums[TILE_M][TILE_VECTORS], int height, global const float **rows,
-                          int d, global const float *weights)
+                          int channel, int d, global const float *weights)
 {
     vec w[TILE_VECTORS];
     UNROLL for (int v = 0; v < TILE_VECTORS; v++)
@@ -49,7 +49,7 @@ INLINE void multiply_step(vec sums[TILE_M][TILE_VECTORS], int height, global con
         if (m >= height) continue;
         UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
 #if LANEWISE
-            sums[m][v] += channel_of_group(load(rows[m] + v * VECTOR_WIDTH), d) * w[v];
+            sums[m][v] += inputs_of_groups(rows[m], channel + v * VECTOR_WIDTH, d) * w[v];
 #else
             sums[m][v] += rows[m][d] * w[v];
 #endif
@@ -58,16 +58,18 @@ INLINE void multiply_step(vec sums[TILE_M][TILE_VECTORS], int height, global con
 }
 
 INLINE void multiply_chunk(vec sums[TILE_M][TILE_VECTORS], int height, global const float **rows,
-                           int depth, global const float *weights, global const float *upcoming)
+                           int channel, int depth, global const float *weights,
+                           global const float *upcoming)
 {
 #if LANEWISE
-    UNROLL for (int d = 0; d < SEGMENT_DEPTH; d++) multiply_step(sums, height, rows, d, weights);
+    UNROLL for (int d = 0; d < SEGMENT_DEPTH; d++)
+        multiply_step(sums, height, rows, channel, d, weights);
 #else
     UNROLL_DEPTH for (int d = 0; d < depth; d++) {
         if (PREFETCHES)
             UNROLL for (int i = 0; i < PREFETCH_FLOATS; i += LINE_FLOATS)
                 PREFETCH(upcoming + d * PREFETCH_FLOATS + i);
-        multiply_step(sums, height, rows, d, weights);
+        multiply_step(sums, height, rows, channel, d, weights);
     }
 #endif
 }
@@ -104,8 +106,8 @@ INLINE void multiply_tile(Rows source, Operands with, Task task, int top, int he
             rows[m] = segment + task.in_channel + start;
         }
         if (all_padding) continue;
-        multiply_chunk(sums, height, rows, depth, with.weights + depth_before(chunk) * PANEL,
-                       upcoming);
+        multiply_chunk(sums, height, rows, task.channel, depth,
+                       with.weights + depth_before(chunk) * PANEL, upcoming);
         upcoming += depth * PREFETCH_FLOATS;
     }
 

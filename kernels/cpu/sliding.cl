@@ -25,8 +25,8 @@ INLINE void slide(vec *sums, Window window, Origin origin, int i, int first, int
         UNROLL for (int j = 0; j < STEP_TAPS; j++)
             if (j < taps) w[j] = load(weights + (i * KERNEL_W + first + j) * TAP_PITCH + d * PANEL);
         UNROLL for (int at = 0; at < SPAN; at++) {
-            vec x = load(pixel_at(window, origin, i, first + at) + channel);
-            if (LANEWISE) x = channel_of_group(x, d);
+            global const float *pixel = pixel_at(window, origin, i, first + at);
+            const vec x = LANEWISE ? inputs_of_groups(pixel, channel, d) : load(pixel + channel);
             UNROLL for (int j = 0; j < STEP_TAPS; j++) {
                 const int m = (at - j) / TAP_STRIDE;
                 if (j < taps && at >= j && (at - j) % TAP_STRIDE == 0 && m < TILE_W)
@@ -36,7 +36,8 @@ INLINE void slide(vec *sums, Window window, Origin origin, int i, int first, int
     }
 }
 
-// The sums over all taps, and over `channels` input channels from `channel` on.
+// The sums over all taps, and over `channels` input channels from `channel` on. With LANEWISE these
+// are one vector of output channels.
 INLINE void sum_run(vec *sums, Window window, Origin origin, int channel, int channels,
                     global const float *weights)
 {

@@ -67,7 +67,7 @@ typedef struct {
     bool new_block;         // whether this worker's last task had another
     int panel;
     int channel, channels;  // the panel's first output channel, and how many it has
-    int in_channel;         // the first input channel that it reads
+    int in_channel;         // the first input channel of its group
     int helped;             // the workers whose tasks are all taken
 } Task;
 
@@ -90,7 +90,7 @@ INLINE void describe(Task *task, uint index)
     task->panel = panel;
     task->channel = group * PANEL_GROUP_OUT + in_group;
     task->channels = PANEL_GROUP_OUT % PANEL ? MIN(PANEL, PANEL_GROUP_OUT - in_group) : PANEL;
-    task->in_channel = LANEWISE ? task->channel : group * GROUP_IN;
+    task->in_channel = group * GROUP_IN;
 }
 
 INLINE bool next_task(Task *task, int worker, volatile global int *counters)

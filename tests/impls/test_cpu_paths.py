@@ -55,6 +55,24 @@ def test_sliding(target, problem, layout, precision, width):
     check_path("opencl.direct", case, {"vector_width": width}, "sliding", LANEWISE=lanewise)
 
 
+def narrow_groups():
+    """Channels of a group, in and out; the vector's width; the vectors of inputs that it reads."""
+    shapes = [(1, 3, 8, 1), (1, 2, 4, 1), (2, 1, 8, 2), (3, 3, 8, 2), (2, 5, 16, 1), (5, 5, 16, 2)]
+    for i, shape in enumerate(shapes):
+        for j, name in enumerate(PORTABLE):
+            values = name, in_turn(LAYOUTS, i + 1, j), *shape
+            yield slow(*values) if i or j else values
+
+
+@pytest.mark.parametrize(
+    ("name", "layout", "group_in", "group_out", "width", "vectors"), list(narrow_groups())
+)
+def test_narrow_groups_share_vectors(target, name, layout, group_in, group_out, width, vectors):
+    case = Case(layer(23 * group_in, 23 * group_out, [7, 13], groups=23), layout, "fp32", target)
+    file = name.removeprefix("opencl.").replace("direct", "sliding")
+    check_path(name, case, {"vector_width": width}, file, LANEWISE=vectors)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("algorithm", "groups", "file"),

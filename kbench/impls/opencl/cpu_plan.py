@@ -21,9 +21,18 @@ _LINE = 16  #: floats in a cache line
 _GAP = 2**17
 
 
+def _input_vectors(p: Problem, vector_width: int) -> int:
+    """The most that one vector of outputs reads at a pixel, if it runs across groups."""
+    latest_start = p.group_out - gcd(p.group_out, vector_width)
+    return ceil_div(ceil_div(latest_start + vector_width, p.group_out) * p.group_in, vector_width)
+
+
 def is_lanewise(p: Problem, vector_width: int) -> bool:
-    """Whether several whole groups share a vector: see gemm.cl."""
-    return p.groups > 1 and p.group_in == p.group_out and (vector_width // 2) % p.group_in == 0
+    """Whether several groups share a vector: see gemm.cl."""
+    vectors = _input_vectors(p, vector_width)
+    # Picking from two vectors pays only where a group would leave half of the lanes idle.
+    widest = {1: 3 * vector_width // 4, 2: vector_width // 2}.get(vectors, 0)
+    return p.groups > 1 and p.group_out <= widest
 
 
 def _odd_lines(floats: int) -> int:
@@ -198,7 +207,7 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
         "STRIP_UNITS": blocks.strip_units,
         "BLOCK_UNITS": blocks.block_units,
         "PANEL_GROUPS": packing.groups,
-        "LANEWISE": lanewise,
+        "LANEWISE": lanewise and _input_vectors(p, vector),
         "TILE_M": tile_m,
         "TILE_VECTORS": panel // vector,
         "PREFETCHES": packing.buffer.size_bytes > 2**18,
@@ -217,7 +226,7 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
     buffers = {
         "packed": packing.buffer,
         "scratch": Buffer(4 * ((workers - 1) * scratch["WORKER_PITCH"] + scratch["WORKER_FLOATS"])),
-        "zeros": Buffer(4 * (p.in_channels + panel), "state"),
+        "zeros": Buffer(4 * (p.in_channels + 4 * panel), "state"),
         "counters": Buffer(4 * _LINE * (workers + 1), "state"),
     }
     arguments = "input", "packed", "bias", "output", "scratch", "zeros", "counters", *[TEAM] * team
