@@ -1,6 +1,5 @@
 """What `plot` and `report` share: the files that they read, and the one that they write."""
 
-import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from kbench.cli.suite_options import compile_filter
 from kbench.errors import InputError
 from kbench.results.row import Row
 
@@ -24,10 +24,7 @@ def load(
     """The chosen rows of each file."""
     from kbench.results.csvfile import read_rows
 
-    try:
-        pattern = re.compile(filter or "")
-    except re.error as error:
-        raise InputError(f"--filter {filter!r}: {error}") from None
+    pattern = compile_filter(filter or "")
     sources = {}
     for path in files:
         sources[str(path)] = rows = [

@@ -2,16 +2,15 @@
 
 import sys
 from contextlib import ExitStack, closing
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from kbench.cli import measuring, suite_options
 from kbench.cli import run_options as options
-from kbench.cli import suite_options
+from kbench.cli.notes import note
 from kbench.errors import InputError
-from kbench.layouts import DEFAULT_LAYOUTS
 from kbench.measure.job import DEFAULT_TIMEOUT_S, Job, Limits, Settings
 from kbench.problem import Layer
 from kbench.results.row import Row
@@ -70,28 +69,18 @@ def command(
 
     if resume and (overwrite or output is None):
         raise InputError("--resume needs --output FILE.csv, and does not go with --overwrite")
-    knobs = options.parse_knobs(param)
-    layouts = list(dict.fromkeys(layout or DEFAULT_LAYOUTS))
-    precisions = list(dict.fromkeys(precision or ["fp32"]))
+    knobs = measuring.parse_knobs(param)
+    layouts, precisions = measuring.layouts_and_precisions(layout, precision)
     layers = suite_options.resolve(
         suites, layer, source_format, filter, batch, input_size, precision=", ".join(precisions)
     )
-    settings = Settings(
-        weights,
-        cache,
-        tolerance,
-        Limits(interval, max_time),
-        started=datetime.now(UTC).isoformat(timespec="seconds"),
-        command=options.repeating_command(sys.argv[1:]),
-    )
+    settings = measuring.settings(weights, cache, tolerance, Limits(interval, max_time))
     if tuning and not tuning.exists():
-        _note(f"There is no tuning database {tuning}. Default knobs are used.")
-    adviser = Adviser(
-        [] if no_tuning else database.read_or_report(database.location(tuning), _note)
-    )
+        note(f"There is no tuning database {tuning}. Default knobs are used.")
+    adviser = Adviser([] if no_tuning else database.read_or_report(database.location(tuning), note))
     with ExitStack() as stack:
         farm = stack.enter_context(closing(open_farm(Site(device, threads, timeout), scheduler)))
-        names = plan.choose(impl or (), peers, farm.profile, _note, also=baseline)
+        names = plan.choose(impl or (), peers, farm.profile, note, also=baseline)
         entries = plan.entries(names, layouts, precisions, knobs, farm.profile)
         path = output or new_path(layers[0].suite)
         journal = stack.enter_context(closing(Journal(path, resume=resume, overwrite=overwrite)))
@@ -99,14 +88,14 @@ def command(
             complete(journal, [Job(each, entries, settings) for each in layers], farm, adviser)
         except KeyboardInterrupt:
             if journal.rows:
-                _note(f"Interrupted. To go on, repeat the command with: --output {path} --resume")
+                note(f"Interrupted. To go on, repeat the command with: --output {path} --resume")
             raise typer.Exit(130) from None
     order = {each: place for place, each in enumerate(layers)}  # a farm finishes them in any order
     rows = sorted(journal.rows, key=lambda row: order.get(row.layer, -1))
     sys.stdout.write(render(rows, format, max_workspace=max_workspace, max_error=max_error))
     _print_appendices(layers, rows, baseline, format)
-    _note(f"Results are in {path}")
-    if any(row.status in ("wrong", "failed") for row in rows):
+    note(f"Results are in {path}")
+    if any(row.is_faulty for row in rows):
         raise typer.Exit(1)
 
 
@@ -124,8 +113,3 @@ def _print_appendices(
     for table in filter(None, tables):
         stream = sys.stdout if format in ("table", "markdown") else sys.stderr
         print(f"\n{table.rstrip()}", file=stream)
-
-
-def _note(message: str) -> None:
-    sys.stdout.flush()
-    print(message, file=sys.stderr)

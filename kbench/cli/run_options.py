@@ -2,14 +2,12 @@
 
 import math
 import re
-import shlex
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from kbench.errors import InputError
 from kbench.layouts import LAYOUTS
 from kbench.precision import PRECISIONS
 
@@ -160,27 +158,3 @@ MaxWorkspace = Annotated[
         help="Choose among rows with at most this much scratch memory, such as 4MiB.",
     ),
 ]
-
-
-def parse_knobs(options: Sequence[str] | None) -> dict[str, list[int | str]]:
-    """Each knob's distinct values. Whole numbers become integers."""
-    knobs: dict[str, list[int | str]] = {}
-    for option in options or ():
-        knob, _, values = (part.strip() for part in option.partition("="))
-        texts = [text.strip() for text in values.split(",")]
-        if not knob or not all(texts) or "=" in values:
-            raise InputError(f"--param {option!r}: write one KNOB=V[,V...], such as tile=2,4")
-        parsed = [int(text) if re.fullmatch(r"[-+]?\d{1,18}", text) else text for text in texts]
-        knobs[knob] = list(dict.fromkeys([*knobs.get(knob, ()), *parsed]))
-    return knobs
-
-
-def repeating_command(arguments: Sequence[str]) -> str:
-    """The command line without the options that tie it to one results file."""
-    kept, words = ["kbench"], iter(arguments)
-    for word in words:
-        if word in ("--output", "-o"):
-            next(words, None)
-        elif word not in ("--resume", "--overwrite") and not word.startswith(("--output=", "-o")):
-            kept.append(word)
-    return shlex.join(kept)

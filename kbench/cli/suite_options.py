@@ -1,7 +1,6 @@
 """The options that choose layers, shared by every command that takes a suite."""
 
 import re
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,9 +8,9 @@ from typing import Annotated
 
 import typer
 
+from kbench.cli.notes import note
 from kbench.errors import InputError
 from kbench.problem import Layer
-from kbench.report.text import literal
 from kbench.suites import bundled_names, read, with_batch
 from kbench.suites.formats import FORMATS
 from kbench.suites.spec import parse_layer
@@ -74,7 +73,7 @@ def resolve(
     for source in dict.fromkeys(suites or ()):
         reading = read(source, format=format, batch=batch, input_size=input_size)
         for message in reading.messages(precision):
-            print(literal(f"{source}: {message}"), file=sys.stderr)
+            note(f"{source}: {message}")
         sources.append(reading.layers)
     typed = (with_batch(parse_layer(spec), batch) for spec in layer_specs or ())
     layers = _joined([*sources, with_distinct_names(typed)])
@@ -94,11 +93,15 @@ def _joined(sources: Sequence[list[Layer]]) -> list[Layer]:
     return joined
 
 
-def _matching(layers: list[Layer], pattern: str) -> list[Layer]:
+def compile_filter(pattern: str) -> re.Pattern[str]:
     try:
-        matches = re.compile(pattern).search
+        return re.compile(pattern)
     except re.error as error:
         raise InputError(f"--filter {pattern!r}: not a regular expression: {error}") from None
+
+
+def _matching(layers: list[Layer], pattern: str) -> list[Layer]:
+    matches = compile_filter(pattern).search
     chosen = [layer for layer in layers if matches(layer.name)]
     if not chosen:
         names = ", ".join(repr(layer.name) for layer in layers[:5])

@@ -4,16 +4,15 @@ import os
 import sys
 import time
 from contextlib import ExitStack, closing
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kbench.cli import measuring, suite_options
 from kbench.cli import run_options as options
-from kbench.cli import suite_options
+from kbench.cli.notes import note
 from kbench.errors import InputError
-from kbench.layouts import DEFAULT_LAYOUTS
 from kbench.measure.job import DEFAULT_TIMEOUT_S, Job, Settings
 from kbench.problem import Layer
 from kbench.report.text import counted, listed, literal
@@ -75,20 +74,13 @@ def command(
 
     if resume and overwrite:
         raise InputError("--resume does not go with --overwrite")
-    allowed = options.parse_knobs(param)
-    layouts = list(dict.fromkeys(layout or DEFAULT_LAYOUTS))
-    precisions = list(dict.fromkeys(precision or ["fp32"]))
+    allowed = measuring.parse_knobs(param)
+    layouts, precisions = measuring.layouts_and_precisions(layout, precision)
     layers = suite_options.resolve(
         suites, layer, source_format, filter, batch, input_size, precision=", ".join(precisions)
     )
     site = Site(device, threads, timeout or min(max(budget / 10, 4), DEFAULT_TIMEOUT_S))
-    settings = Settings(
-        weights,
-        cache,
-        tolerance,
-        started=datetime.now(UTC).isoformat(timespec="seconds"),
-        command=options.repeating_command(sys.argv[1:]),
-    )
+    settings = measuring.settings(weights, cache, tolerance)
     with ExitStack() as stack:
         farm = stack.enter_context(closing(open_farm(site, scheduler)))
 
@@ -97,7 +89,7 @@ def command(
             return [Job(each, entries, settings) for each in layers]
 
         wants_rows = output is not None or format in _ROW_FORMATS
-        names = plan.choose(impl or (), peers and wants_rows, farm.profile, _note)
+        names = plan.choose(impl or (), peers and wants_rows, farm.profile, note)
         tunable = [name for name in names if farm.profile(name).knobs or farm.profile(name).failure]
         if not tunable:
             raise InputError("no chosen implementation has knobs to tune")
@@ -110,7 +102,7 @@ def command(
             if wants_rows:
                 complete(journal, jobs(names), farm, Adviser(database.read(tuner.path)))
         except KeyboardInterrupt:
-            _note("Interrupted. What was found is saved; repeat the command with --resume.")
+            note("Interrupted. What was found is saved; repeat the command with --resume.")
             raise typer.Exit(130) from None
     if format in _ROW_FORMATS:
         sys.stdout.write(render(journal.rows, format))
@@ -118,8 +110,8 @@ def command(
         print(summary(tuner.results(), format))
     _report(tuner)
     if output:
-        _note(f"Results are in {output}")
-    if tuner.faults or any(row.status in ("wrong", "failed") for row in journal.rows):
+        note(f"Results are in {output}")
+    if tuner.faults or any(row.is_faulty for row in journal.rows):
         raise typer.Exit(1)
 
 
@@ -138,22 +130,17 @@ def _search(tuner: "Tuner", farm: "Farm", started: float, deadline: float) -> No
 
 def _report(tuner: "Tuner") -> None:
     for row in tuner.faults:
-        _note(f"{row.layer.name}, {row.impl}, {row.layout}: {row.status}: {row.reason}")
+        note(f"{row.layer.name}, {row.impl}, {row.layout}: {row.status}: {row.reason}")
     if rejected := tuner.rejected:
         first = rejected[0]
-        _note(
+        note(
             f"Dropped {counted(len(rejected), 'candidate')} as wrong or failed; the first was "
             f"{first.impl} with {dict(first.params)} on {first.layer.name}: {first.reason}"
         )
     if unreached := [layer.name for layer in tuner.unreached()]:
-        _note(f"The budget did not reach: {listed(unreached)}")
+        note(f"The budget did not reach: {listed(unreached)}")
     if not tuner.finished:
-        _note("Repeat the command to search further.")
+        note("Repeat the command to search further.")
     elif not tuner.results():
-        _note("No chosen implementation can run these layers here; `kbench run` says why.")
-    _note(f"The tuning database is {tuner.path}")
-
-
-def _note(message: str) -> None:
-    sys.stdout.flush()
-    print(literal(message), file=sys.stderr)
+        note("No chosen implementation can run these layers here; `kbench run` says why.")
+    note(f"The tuning database is {tuner.path}")

@@ -70,3 +70,8 @@ class Row:
     tolerance: float | None = None
     started: str = ""  #: when the run began, in ISO 8601
     command: str = ""
+
+    @property
+    def is_faulty(self) -> bool:
+        """An `unsupported` row is no fault."""
+        return self.status in ("wrong", "failed")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from kbench.cli.run_options import parse_knobs, repeating_command
+from kbench.cli.measuring import parse_knobs, repeating_command
 from kbench.results.csvfile import read_rows
 
 SUITE = """
