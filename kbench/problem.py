@@ -15,6 +15,8 @@ PADDING_MODES = ("SAME", "SAME_LOWER", "VALID")
 
 Pair = int | Sequence[int]
 Padding = str | int | Sequence[int]
+#: A time that another tool's log holds, with what was timed.
+Record = Mapping[str, str | int | float]
 
 
 class ProblemError(InputError):
@@ -232,8 +234,8 @@ class Layer:
     name: str
     problem: Problem
     count: int = 1
-    #: What an imported log recorded for this layer elsewhere, one mapping a record.
-    recorded: tuple[Mapping[str, str | int | float], ...] = field(default=(), compare=False)
+    #: What an imported log recorded for this layer elsewhere.
+    recorded: tuple[Record, ...] = field(default=(), compare=False)
 
 
 def _whole(key: str, value: object, least: int = 1) -> int:

@@ -26,7 +26,8 @@ def command(
     format: Annotated[Format, typer.Option(help="What standard output gets.")] = Format.table,
 ) -> None:
     """Show speed-ups, slow-downs and ties. Exit with 1 on a slow-down or a row that broke."""
-    from kbench.report.compare import compare, render
+    from kbench.report.compare import compare
+    from kbench.report.compare_text import render
     from kbench.results.csvfile import read_rows
 
     least = _fraction(threshold)

@@ -103,7 +103,7 @@ def _print_appendices(
     layers: list[Layer], rows: list[Row], baseline: str | None, format: str
 ) -> None:
     from kbench.report.baseline import baseline_table
-    from kbench.suites.recorded import recorded_table
+    from kbench.report.recorded import recorded_table
 
     markdown = format == "markdown"
     tables = [

@@ -48,8 +48,8 @@ def command(
 
 
 def _section(layers: list[Layer]) -> str:
+    from kbench.report.recorded import recorded_table
     from kbench.report.text import literal, table
-    from kbench.suites.recorded import recorded_table
 
     uses = sum(layer.count for layer in layers)
     costed = [(layer, layer.problem.flops) for layer in layers]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from kbench.errors import InputError
 from kbench.report.change import Observation, within_run
-from kbench.report.compare import speed_up, timing
-from kbench.report.matching import variant
-from kbench.report.sections import tied
+from kbench.report.compare import timing
+from kbench.report.compare_text import speed_up
+from kbench.report.sections import full_variant, tied
 from kbench.report.text import figure, literal, table
 from kbench.results.row import Row
 
@@ -31,7 +31,7 @@ def baseline_table(rows: Sequence[Row], impl: str, *, markdown: bool = False) ->
             if bases and row.impl != impl:
                 base = min(bases, key=lambda base: (base.layout != row.layout, timing(base).ms))
                 cells.append(_cells(base, row))
-                pairs.setdefault(variant(row), []).append((base, row))
+                pairs.setdefault(full_variant(row), []).append((base, row))
     if not cells:
         return "No layer has a time for both the baseline and another implementation."
     headers = ["layer", "ran", "baseline ms", "ms", "speed-up", "95% interval", "verdict"]
@@ -48,11 +48,11 @@ def baseline_table(rows: Sequence[Row], impl: str, *, markdown: bool = False) ->
 
 
 def _cells(base: Row, row: Row) -> list[str]:
-    estimate = within_run(Observation.of(row.impl, variant(row), timing(base), timing(row)))
+    estimate = within_run(Observation.of(row.impl, full_variant(row), timing(base), timing(row)))
     best, other = sorted((row, base), key=timing)
     word = "tie" if tied(best, [other]) else "faster" if best is row else "slower"
     base_ms = figure(base.ms) + ("" if base.layout == row.layout else f" ({base.layout})")
-    return [row.layer.name, variant(row), base_ms, figure(row.ms), *speed_up(estimate), word]
+    return [row.layer.name, full_variant(row), base_ms, figure(row.ms), *speed_up(estimate), word]
 
 
 def _total_cells(name: str, pairs: list[tuple[Row, Row]]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from kbench.report.roof import point
-from kbench.report.sections import Entry, Section, variant
+from kbench.report.sections import Entry, Section, full_variant, variant
 from kbench.report.text import literal
 from kbench.report.verdict import Totals, Verdict
 from kbench.results.csvfile import layer_record, row_record
@@ -79,7 +79,7 @@ def as_junit(sections: Sequence[Section]) -> str:
                 suite,
                 "testcase",
                 classname=literal(f"{row.layer.suite}.{row.layer.name}"),
-                name=literal(f"{row.layer.name} {variant(row)} {row.layout} {row.precision}"),
+                name=literal(f"{row.layer.name} {full_variant(row)}"),
             )
             if row.status == "ok":
                 case.set("time", f"{(row.ms or 0) / 1e3:.9f}")

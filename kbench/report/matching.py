@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
-from kbench.report import sections
+from kbench.report.sections import full_variant
 from kbench.results.row import Row
 
 
@@ -12,11 +12,6 @@ class Matching(NamedTuple):
     pairs: list[tuple[Row, Row]]  #: old and new, in the new file's order
     only_old: list[Row]
     only_new: list[Row]
-
-
-def variant(row: Row) -> str:
-    """What ran, in words: the implementation, its pinned knobs, its layout and its precision."""
-    return f"{sections.variant(row)} {row.layout} {row.precision}"
 
 
 #: Rows match by problem and variant. Where several could, these decide, the strictest first.
@@ -34,8 +29,8 @@ def match(old: Sequence[Row], new: Sequence[Row]) -> Matching:
     for tie_break in _TIE_BREAKS:
         waiting: dict[Hashable, deque[int]] = defaultdict(deque)
         for at, row in only_old.items():
-            waiting[row.layer.problem, variant(row), tie_break(row)].append(at)
+            waiting[row.layer.problem, full_variant(row), tie_break(row)].append(at)
         for at, row in list(only_new.items()):
-            if partners := waiting.get((row.layer.problem, variant(row), tie_break(row))):
+            if partners := waiting.get((row.layer.problem, full_variant(row), tie_break(row))):
                 pairs[at] = only_old.pop(partners.popleft()), only_new.pop(at)
     return Matching([pairs[at] for at in sorted(pairs)], [*only_old.values()], [*only_new.values()])

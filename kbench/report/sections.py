@@ -115,6 +115,11 @@ def variant(row: Row) -> str:
     return " ".join([row.impl, *(f"{knob}={value}" for knob, value in sorted(row.pinned.items()))])
 
 
+def full_variant(row: Row) -> str:
+    """The variant with its layout and precision."""
+    return f"{variant(row)} {row.layout} {row.precision}"
+
+
 def backend(impl: str) -> str:
     return impl.partition(".")[0]
 

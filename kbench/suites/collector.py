@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, fields
 from operator import attrgetter
 from typing import Any
 
-from kbench.problem import ACTIVATIONS, Layer, Problem
+from kbench.problem import ACTIVATIONS, Layer, Problem, Record
 from kbench.suites import limits
-from kbench.suites.recorded import Record
 from kbench.suites.suite import Reading, shape_name
 
 THREE_D = "3-D convolution"

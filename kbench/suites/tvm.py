@@ -4,6 +4,7 @@ import json
 import math
 from typing import Any
 
+from kbench.problem import Record
 from kbench.suites.collector import (
     BACKWARD,
     OTHER_OPERATOR,
@@ -13,7 +14,6 @@ from kbench.suites.collector import (
     Skip,
     planar,
 )
-from kbench.suites.recorded import Record
 from kbench.suites.suite import Reading, Source
 
 _PACKED = "convolution on packed or transformed tensors"

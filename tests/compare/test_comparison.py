@@ -4,7 +4,8 @@ import pytest
 
 from kbench.errors import InputError
 from kbench.report.baseline import baseline_table
-from kbench.report.compare import compare, render
+from kbench.report.compare import compare
+from kbench.report.compare_text import render
 from kbench.report.matching import match
 
 

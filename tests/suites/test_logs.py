@@ -4,9 +4,9 @@ import pytest
 
 from kbench.errors import InputError
 from kbench.problem import Problem
+from kbench.report.recorded import recorded_table
 from kbench.results.row import Row
 from kbench.suites import load
-from kbench.suites.recorded import recorded_table
 
 
 def conv(**keys):

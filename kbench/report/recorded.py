@@ -1,11 +1,10 @@
 """What an imported TVM log recorded, beside what kbench measured."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
-from kbench.problem import Layer
+from kbench.problem import Layer, Record
+from kbench.report.text import figure, table
 from kbench.results.row import Row, is_peer
-
-Record = Mapping[str, str | int | float]
 
 _KIND = ("target", "algorithm", "dtype", "tile")
 
@@ -17,8 +16,6 @@ def recorded_table(
 
     With `rows`, each line also has kbench's own best time for that layer.
     """
-    from kbench.report.text import figure, table
-
     best: dict[Layer, tuple[float, str]] = {}
     for row in rows:
         if row.ms is not None and not is_peer(row.impl):
