@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from numbers import Integral, Real
@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kbench import layouts
-from kbench.errors import InputError, Unsupported
+from kbench.errors import InputError, Unsupported, check_choice
 from kbench.impls import registry
 from kbench.impls.base import Case, Convolution, KnobValue, Params
 from kbench.layouts import LAYOUTS, PACKED, Array
@@ -101,9 +101,9 @@ def prepare(
     `Unsupported`, and a malformed one `ValueError`. With no `params`, the knobs come from the
     tuning database, which is the file `tuning` or else the user's own.
     """
-    _check_choice("impl", impl, implementations())
-    _check_choice("layout", layout, LAYOUTS)
-    _check_choice("precision", precision, PRECISIONS)
+    check_choice("impl:", impl, implementations())
+    check_choice("layout:", layout, LAYOUTS)
+    check_choice("precision:", precision, PRECISIONS)
     if tolerance is not None and not (isinstance(tolerance, Real) and 0 < tolerance < math.inf):
         raise InputError(f"tolerance: must be a positive number, not {tolerance!r}")
     dtype = PRECISIONS[precision].dtype
@@ -164,11 +164,6 @@ class _DefaultTarget(Target):
         return choose_target(None, self.threads).device
 
 
-def _check_choice(key: str, value: object, choices: Collection[str]) -> None:
-    if not isinstance(value, str) or value not in choices:
-        raise InputError(f"{key}: must be one of {', '.join(choices)}, not {value!r}")
-
-
 def _copy(key: str, values: ArrayLike, dtype: str) -> Array:
     """A C-contiguous copy, which an implementation may keep or change."""
     array = np.asarray(values)
@@ -200,8 +195,7 @@ def _input(x: Array, case: Case) -> Array:
     if x.shape != case.input_shape:
         raise InputError(f"x: must have the shape {case.input_shape}, not {x.shape}")
     channels = case.problem.in_channels
-    used = channels % PACKED.get(case.layout, 1)
-    if used and x[:, -1, :, :, used:].any():
+    if not layouts.filling_is_zero(x, case.layout, channels):
         raise InputError(f"x: w takes {channels} channels, so the last block must end in zeros")
     return x
 

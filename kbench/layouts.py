@@ -46,6 +46,12 @@ def to_nchw(x: Array, layout: str, channels: int) -> Array:
     return x.transpose(0, 3, 1, 2) if layout == "nhwc" else x
 
 
+def filling_is_zero(x: Array, layout: str, channels: int) -> bool:
+    """Whether a packed layout's last block has only zeros after the channels."""
+    used = channels % PACKED.get(layout, 1)
+    return not (used and x[:, -1, :, :, used:].any())
+
+
 def weights_from_oihw(w: Array, layout: str) -> Array:
     """C-contiguous weights as `layout` takes them: OHWI for `nhwc`, and otherwise OIHW."""
     return from_nchw(w, "nhwc" if layout == "nhwc" else "nchw")

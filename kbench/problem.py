@@ -12,6 +12,7 @@ from kbench.errors import InputError
 
 ACTIVATIONS = ("none", "relu", "relu6")
 PADDING_MODES = ("SAME", "SAME_LOWER", "VALID")
+PADDING_FORMS = f"{', '.join(PADDING_MODES)}, one number, [h, w] or [top, left, bottom, right]"
 
 Pair = int | Sequence[int]
 Padding = str | int | Sequence[int]
@@ -262,9 +263,5 @@ def _resolve_padding(padding: Padding, rows: Axis, columns: Axis) -> tuple[int, 
     if isinstance(padding, list | tuple) and len(padding) == 4:
         return *_pair("padding", padding[:2], least=0), *_pair("padding", padding[2:], least=0)
     if isinstance(padding, str) or (isinstance(padding, list | tuple) and len(padding) != 2):
-        raise ProblemError(
-            "padding",
-            f"must be {', '.join(PADDING_MODES)}, one number, [h, w] or "
-            f"[top, left, bottom, right], not {padding!r}",
-        )
+        raise ProblemError("padding", f"must be {PADDING_FORMS}, not {padding!r}")
     return *_pair("padding", padding, least=0), *_pair("padding", padding, least=0)

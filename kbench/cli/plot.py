@@ -7,7 +7,7 @@ import typer
 
 from kbench.cli.result_options import Files, Impls, load, save
 from kbench.cli.suite_options import Filter
-from kbench.errors import InputError
+from kbench.errors import InputError, check_choice
 
 
 def command(
@@ -27,13 +27,9 @@ def command(
     from kbench.report.sections import split
 
     format = output.suffix.lower().lstrip(".")
-    for name, value, known in (
-        ("--kind", kind, tuple(KINDS)),
-        ("--metric", metric, ("gflops", "ms")),
-        ("the extension of --output", format, ("png", "svg", "pdf")),
-    ):
-        if value not in known:
-            raise InputError(f"{name} must be one of {', '.join(known)}, not {value!r}")
+    check_choice("--kind", kind, KINDS)
+    check_choice("--metric", metric, ("gflops", "ms"))
+    check_choice("the extension of --output", format, ("png", "svg", "pdf"))
     content = picture(split(load(files, filter, impl)), kind, format, Options(metric, x))
     if content is None:
         raise InputError(f"nothing to plot: --kind {kind} needs {KINDS[kind][1]}")

@@ -25,9 +25,7 @@ def _unadvised(station: Station, job: Job) -> Job:
     return job
 
 
-def complete(
-    journal: Journal, jobs: Sequence[Job], farm: Farm, advise: Adviser = _unadvised
-) -> None:
+def complete(journal: Journal, jobs: Sequence[Job], farm: Farm, advise: Adviser) -> None:
     """Measure every row of the jobs that the file lacks."""
     _refuse_mixing(journal, jobs, farm)
     jobs = remaining(jobs, journal.rows)

@@ -6,7 +6,7 @@ import zlib
 import numpy as np
 
 from kbench.impls.base import Case
-from kbench.layouts import PACKED, Array, to_nchw
+from kbench.layouts import Array, filling_is_zero, to_nchw
 from kbench.measure.blocks import Block, block_elements, cut, spread
 from kbench.precision import PRECISIONS
 
@@ -33,8 +33,7 @@ def verify(case: Case, y: Array, expected: Array) -> float:
     max_limit = case.error_limit * precision.max_error / precision.rel_error
     if max_error > max_limit:
         raise Wrong(f"the largest error {max_error:.2e} is over the limit {max_limit:g}", rel_error)
-    used = channels % PACKED.get(case.layout, 1)
-    if used and y[:, -1, :, :, used:].any():
+    if not filling_is_zero(y, case.layout, channels):
         raise Wrong("the filling of the last channel block is not zero", rel_error)
     return rel_error
 

@@ -3,7 +3,7 @@
 import io
 from collections.abc import Mapping, Sequence
 
-from kbench.errors import InputError
+from kbench.errors import check_choice
 from kbench.report import blocks, export
 from kbench.report.layer_table import layer_table
 from kbench.report.sections import split
@@ -29,8 +29,7 @@ def render(
 
 def render_files(sources: Mapping[str, Sequence[Row]], format: str, limits: Limits) -> str:
     """The same for the rows of several named files."""
-    if format not in FORMATS:
-        raise InputError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
+    check_choice("the format", format, FORMATS)
     rows = [row for each in sources.values() for row in each]
     if format == "csv":
         stream = io.StringIO()

@@ -1,7 +1,7 @@
 """Gathers an importer's records: merges identical layers, and counts what is left out."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from operator import attrgetter
@@ -127,3 +127,12 @@ class Collector:
 def planar(values: Any, fill: int = 1) -> tuple[int, ...]:
     """Per-axis values as height and width: a 1-D convolution runs at height 1."""
     return (fill, *values) if len(values) == 1 else tuple(values)
+
+
+def tflite_channels(channels: int, weights: Sequence[int], *, depthwise: bool) -> dict[str, Any]:
+    """A layer's channels and groups, from weights that are OHWI or, depthwise, [1, H, W, O]."""
+    filters, _, _, depth = weights
+    if depth % channels if depthwise else channels % depth:
+        raise ValueError(f"the weights do not fit {channels} channels")
+    outputs, groups = (depth, channels) if depthwise else (filters, channels // depth)
+    return {"in_channels": channels, "out_channels": outputs, "groups": groups}

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from reprlib import repr as brief
 from typing import Any
 
-from kbench.problem import ACTIVATIONS, PADDING_MODES, Layer, Problem, ProblemError
+from kbench.problem import ACTIVATIONS, PADDING_FORMS, PADDING_MODES, Layer, Problem, ProblemError
 from kbench.suites import limits
 from kbench.suites.suite import shape_name
 
@@ -60,10 +60,7 @@ def _padding(typed: Typed) -> str | tuple[int, ...]:
         return typed.strip().upper()
     items = _items(typed)
     if len(items) not in (1, 2, 4) or not items[0] or items[0][0].isalpha():
-        raise ValueError(
-            f"must be {', '.join(PADDING_MODES)}, one number, [h, w] or "
-            f"[top, left, bottom, right], not {brief(typed)}"
-        )
+        raise ValueError(f"must be {PADDING_FORMS}, not {brief(typed)}")
     return tuple(whole(item, least=0) for item in items) * (4 // len(items))
 
 
@@ -124,12 +121,3 @@ def build_layer(suite: str, values: Mapping[str, Any]) -> Layer:
         raise ProblemError(", ".join(missing), "required, but missing")
     problem = Problem.create(**{k: v for k, v in values.items() if k not in ("name", "count")})
     return Layer(suite, values.get("name") or shape_name(problem), problem, values.get("count", 1))
-
-
-def tflite_channels(channels: int, weights: Sequence[int], *, depthwise: bool) -> dict[str, Any]:
-    """A layer's channels and groups, from weights that are OHWI or, depthwise, [1, H, W, O]."""
-    filters, _, _, depth = weights
-    if depth % channels if depthwise else channels % depth:
-        raise ValueError(f"the weights do not fit {channels} channels")
-    outputs, groups = (depth, channels) if depthwise else (filters, channels // depth)
-    return {"in_channels": channels, "out_channels": outputs, "groups": groups}

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from kbench.errors import InputError
+from kbench.errors import InputError, check_choice
 from kbench.suites import limits
 from kbench.suites.suite import Reading, Source
 
@@ -39,8 +39,7 @@ def open_file(path: Path, format: str | None) -> tuple[str, bytes]:
     """A file's format and content. One past its format's limit is refused before it is read."""
     if format is not None:
         format = _OTHER_NAMES.get(format.lower(), format.lower())
-        if format not in FORMATS:
-            raise InputError(f"--from: must be one of {', '.join(FORMATS)}, not {format!r}")
+        check_choice("--from:", format, FORMATS)
     try:
         with path.open("rb") as file:
             data = file.read(_HEAD_BYTES)

@@ -2,8 +2,15 @@
 
 import re
 
-from kbench.suites.collector import OTHER_OPERATOR, THREE_D, TRANSPOSED, Collector, Skip
-from kbench.suites.fields import tflite_channels, whole
+from kbench.suites.collector import (
+    OTHER_OPERATOR,
+    THREE_D,
+    TRANSPOSED,
+    Collector,
+    Skip,
+    tflite_channels,
+)
+from kbench.suites.fields import whole
 from kbench.suites.suite import Reading, Source
 
 _HEADING = re.compile(rb"# ?([A-Z][A-Z0-9_]{0,60}), Total count")

@@ -12,8 +12,8 @@ from kbench.suites.collector import (
     UNKNOWN_SHAPE,
     Collector,
     Skip,
+    tflite_channels,
 )
-from kbench.suites.fields import tflite_channels
 from kbench.suites.suite import Reading, Source
 from kbench.suites.tflite_graph import Graph, Operator
 

@@ -1,6 +1,5 @@
 """Bars and the heatmap."""
 
-import math
 from functools import partial
 
 import numpy as np
@@ -9,6 +8,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.patches import Patch
 
+from kbench.arithmetic import even_block
 from kbench.report.plots.style import Options, Panel, colour, legend, logarithmic, shown
 from kbench.report.sections import Entry, Section, ms
 from kbench.report.text import literal, shorten
@@ -32,9 +32,7 @@ def bars(section: Section, options: Options) -> list[Panel]:
     values = [value for entry in entries for row in entry.ranked for value in interval(row)]
     floor = min(values) / 2 if timed else 0
     slots = len(section.variants) + 1
-    length = math.ceil(
-        len(entries) / math.ceil(len(entries) / max(1, min(40, _BARS_A_STRIP // slots)))
-    )
+    length = even_block(len(entries), min(40, _BARS_A_STRIP // slots))
 
     def draw(layout: str, strip: list[Entry], axes: Axes) -> None:
         handles = []

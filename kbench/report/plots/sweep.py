@@ -5,7 +5,7 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from kbench.errors import InputError
+from kbench.errors import check_choice
 from kbench.report.plots.style import MARKERS, Options, Panel, colour, key, legend, logarithmic
 from kbench.report.sections import Entry, Section, backend, ms, shape
 from kbench.report.text import literal
@@ -59,8 +59,8 @@ def crossovers(family: Family) -> dict[str, int]:
 
 
 def sweep(section: Section, options: Options) -> list[Panel]:
-    if options.dimension not in (None, *_DIMENSIONS):
-        raise InputError(f"--x must be one of {', '.join(_DIMENSIONS)}, not {options.dimension!r}")
+    if options.dimension is not None:
+        check_choice("--x", options.dimension, _DIMENSIONS)
     found = {d: _families(section, d) for d in _DIMENSIONS if options.dimension in (None, d)}
     dimension = max(found, key=lambda d: list(map(len, found[d])))
     families = found[dimension]
