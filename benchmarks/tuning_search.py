@@ -35,6 +35,7 @@ import numpy as np
 from kbench.report.text import table
 from kbench.tuning.records import Trial
 from kbench.tuning.search import Space, propose
+from kbench.tuning.step import batch_size
 
 WITHIN = 1.03
 GROUP = 24  # points timed together, beside the default
@@ -141,7 +142,7 @@ class Recording:
         return tuple(params[knob] for knob in self.values)
 
 
-def ours(recording, seed, from_default, batch):
+def ours(recording, seed, from_default, most):
     values, costs = recording.values, recording.costs
 
     def complete(pinned):
@@ -157,7 +158,8 @@ def ours(recording, seed, from_default, batch):
     start = recording.default if from_default else random.Random(seed).choice(list(costs))
     trials = [Trial(named(start, values), costs[start])]
     while all(trial.cost > recording.goal for trial in trials):
-        chosen = propose(Space(values, complete, estimate), trials, batch, seed=seed)
+        size = batch_size(len(trials), most)
+        chosen = propose(Space(values, complete, estimate), trials, size, seed=seed)
         if not chosen:
             return len(costs)
         trials += [Trial(params, costs[recording.point(params)]) for params in chosen]
@@ -238,7 +240,7 @@ def replay(options):
         good = sum(cost <= each.goal for cost in each.costs.values())
         behind = each.costs[each.default] / min(each.costs.values()) - 1
         print(f"{each.name}: {len(each.costs)} points, {good} within 3%; default {behind:+.1%}")
-    searches = {f"kbench, {batch} at a time": (ours, lambda _, b=batch: [b]) for batch in (1, 4, 8)}
+    searches = {f"kbench, batches up to {most}": (ours, lambda _, m=most: [m]) for most in (4, 8)}
     with tempfile.TemporaryDirectory() as folder:
         if find_spec("kernel_tuner"):
             from kernel_tuner.interface import strategy_map

@@ -1,6 +1,6 @@
 """Checks on the values that users pin knobs to."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from kbench.errors import InputError, Unsupported
 from kbench.impls.base import KnobValue, Params
@@ -25,3 +25,8 @@ def all_used(pinned: Params, params: Params, kernels: str) -> Params:
     if idle := sorted(set(pinned) - set(params)):
         raise Unsupported(f"{idle[0]} is no knob of the {kernels} for this layer")
     return params
+
+
+def choices(pinned: Params, knob: str, free: Iterable[int]) -> list[int]:
+    """The values among which a default is sought."""
+    return [int(pinned[knob])] if knob in pinned else sorted(set(free))

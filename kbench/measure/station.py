@@ -1,14 +1,14 @@
 """One device on this machine, which turns jobs into rows whatever the plugins do."""
 
 import socket
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from kbench import __version__, host
 from kbench.impls.base import Ceilings
-from kbench.measure.job import DEFAULT_TIMEOUT_S, Job
+from kbench.measure.job import DEFAULT_TIMEOUT_S, Entry, Job
 from kbench.measure.plugins import Profile
 from kbench.measure.precompile import Build, Compilers
 from kbench.measure.pulse import NOBODY
@@ -24,6 +24,7 @@ class Station:
         self.target, self.timeout_s = target, timeout_s
         self._worker = Worker(timeout_s)
         self._compilers = Compilers(timeout_s)
+        self._built: set[object] = set()
         self._profiles: dict[str, Profile] = {}
         self._roofs: dict[str, Ceilings] = {}
         self._asked_for_roofs: set[str] = set()
@@ -40,9 +41,21 @@ class Station:
         """Call "module:function" where plugins may be loaded. Raises Fault."""
         return self._worker.call(function, *args)
 
-    def compile(self, job: Job) -> None:
-        """Build a job's kernels on every core, and return when all is quiet again."""
-        self._compilers.build(self.builds([job]), deadline=self._worker.deadline)
+    def compile(self, job: Job, ahead: Sequence[Entry] = ()) -> None:
+        """Build a job's kernels on every core, and return when all is quiet again.
+
+        If any has to be built, so are those `ahead`, which a later job may want.
+        """
+
+        def missing(entries: Sequence[Entry]) -> dict[object, Build]:
+            builds = self.builds([replace(job, entries=tuple(entries))])
+            keyed = {(*build[:2], frozenset(build[2].items())): build for build in builds}
+            return {key: build for key, build in keyed.items() if key not in self._built}
+
+        if missing(job.entries):
+            wanted = missing([*job.entries, *ahead])
+            self._compilers.build(list(wanted.values()), deadline=self._worker.deadline)
+            self._built.update(wanted)
 
     def profile(self, name: str) -> Profile:
         if name not in self._profiles:

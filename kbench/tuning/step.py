@@ -45,6 +45,11 @@ def urgency(record: Record, fastest_ms: float) -> float:
     return 0 if record.finished else (fastest_ms / record.ms) ** 3 / (8 + len(record.trials))
 
 
+def batch_size(trials: int, most: int) -> int:
+    """Each early trial changes what is worth trying next. Later ones may as well go together."""
+    return max(1, min(most, trials // 6))
+
+
 def take(station: Station, step: Step) -> Outcome:
     """A layer's first step times its defaults. Each later one tries a batch for one rival."""
     stepper = _Stepper(station, step)
@@ -118,11 +123,13 @@ class _Stepper:
         winners = [other.params for other in others]
         cores = host.default_threads()
         count = max(1, min(max(4, cores), 8, int(self._step.seconds * cores / 3)))
-        batch = self._ask("proposals", record, case, winners, count, self._step.allowed)
+        proposed = self._ask("proposals", record, case, winners, count, self._step.allowed)
         trials = record.trials or (Trial(record.default, 1.0),)
-        if not batch:
+        if not proposed:
             return replace(record, trials=trials, finished=True)
-        default_ms, rows = self._beside_default(entry, batch, _SCREENING)
+        size = batch_size(len(trials), count)
+        batch = proposed[:size]
+        default_ms, rows = self._beside_default(entry, batch, _SCREENING, proposed[size:])
         costs = (row.ms and row.ms / default_ms for row in rows[1:])
         return replace(record, trials=(*trials, *map(Trial, batch, costs)))
 
@@ -151,20 +158,21 @@ class _Stepper:
         )
 
     def _beside_default(
-        self, entry: Entry, rivals: Sequence[Params], limits: Limits
+        self, entry: Entry, rivals: Sequence[Params], limits: Limits, ahead: Sequence[Params] = ()
     ) -> tuple[float, list[Row]]:
         """The default's time, and every row, of which the default's is the first."""
         entries = [entry, *(replace(entry, suggested=params) for params in rivals)]
-        rows = self._time(entries, limits, compile=limits != _REMATCH)
-        self.outcome.rejected += [row for row in rows[1:] if row.status in ("wrong", "failed")]
+        rows = self._time(entries, limits, [replace(entry, suggested=params) for params in ahead])
+        self.outcome.rejected += [row for row in rows[1:] if row.is_faulty]
         if not rows[0].ms:
             raise Fault(f"the default knobs gave {rows[0].status}: {rows[0].reason}", 0)
         return rows[0].ms, rows
 
-    def _time(self, entries: Sequence[Entry], limits: Limits, *, compile: bool = True) -> list[Row]:
+    def _time(
+        self, entries: Sequence[Entry], limits: Limits, ahead: Sequence[Entry] = ()
+    ) -> list[Row]:
         job = Job(self._job.layer, tuple(entries), replace(self._job.settings, limits=limits))
-        if compile:
-            self._station.compile(job)
+        self._station.compile(job, ahead)
         return self._station.measure(job, roofs=False)
 
     def _ask(self, question: str, *args: object) -> Any:

@@ -9,7 +9,7 @@ import pytest
 from kbench import host
 from kbench.measure import contest
 from kbench.measure.job import Entry, Job, Limits, Settings
-from kbench.measure.precompile import precompile
+from kbench.measure.precompile import Compilers, precompile
 from kbench.measure.station import Station
 from kbench.problem import Layer, Problem
 from kbench.target import Target
@@ -121,6 +121,18 @@ def test_precompiling_is_parallel_and_survives_a_crash(station, tmp_path, monkey
     builders = {path.name: path.read_text() for path in tmp_path.iterdir()}
     assert sorted(builders) == ["2", "3", "4", "5"]
     assert len({builders["2"], builders["3"], str(os.getpid())}) == 3
+
+
+def test_compiling_ahead_spares_later_jobs(station, monkeypatch):
+    built = []
+    monkeypatch.setattr(
+        Compilers, "build", lambda _, builds, deadline: built.append([b[2]["n"] for b in builds])
+    )
+    base = job("Compiled")
+    one, two, three = (replace(base.entries[0], suggested={"n": n}) for n in (1, 2, 3))
+    for now, ahead in ((one, [two]), (two, [three]), (three, [one])):
+        station.compile(replace(base, entries=(now,)), ahead)
+    assert built == [[1, 2], [3]]
 
 
 def test_the_parent_loads_no_library():

@@ -125,10 +125,11 @@ def test_the_heaviest_layer_comes_first_and_an_interrupted_search_resumes(tmp_pa
         tune(tmp_path / "db", jobs, announce=interrupt)
     assert order[0] == jobs[1].layer
     [saved] = database.read(tmp_path / "db")
-    assert saved.params == {"size": 4}
+    assert len(saved.trials) == 2
     resumed = dict(tune(tmp_path / "db", jobs).results())
-    assert resumed[jobs[1].layer] == replace(saved, finished=True)
-    assert resumed[jobs[0].layer].gain == 2
+    trials = resumed[jobs[1].layer].trials
+    assert (trials[:2], len(trials)) == (saved.trials, 4)
+    assert [record.gain for record in resumed.values()] == [2, 2]
 
 
 @pytest.mark.slow

@@ -1,13 +1,13 @@
 """The CPU kernels' knobs: their candidates, and their defaults by `cpu_model`."""
 
 import platform
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from kbench.arithmetic import ceil_div, even_block, round_up
 from kbench.errors import Unsupported
 from kbench.impls.base import Case, KnobValue, Params
-from kbench.impls.knobs import one_of
+from kbench.impls.knobs import choices, one_of
 from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.cpu_model import Cut, Model
 from kbench.impls.opencl.cpu_plan import is_lanewise, kernel_for, step_taps
@@ -36,19 +36,20 @@ def _registers(vector_width: int) -> int:
 
 def _cuts(model: Model, pinned: Params) -> Iterator[Cut]:
     """The register tiles that fit, each with some sizes of block."""
-
-    def values(knob: str, *free: int) -> Collection[int]:
-        return [int(pinned[knob])] if knob in pinned else sorted(set(free))
-
     units = model.units
-    for vectors in values("register_vectors", *range(1, 5 + (model.channels <= 5 * model.width))):
+    widths = range(1, 5 + (model.channels <= 5 * model.width))
+    for vectors in choices(pinned, "register_vectors", widths):
         most = max(1, min((_registers(model.width) - 1) // vectors - 1, 14, units, 12 * vectors))
-        for rows in values("register_rows", most, most - 1 or 1, even_block(units, most)):
+        for rows in choices(
+            pinned, "register_rows", (most, most - 1 or 1, even_block(units, most))
+        ):
             if (rows + 1) * vectors > 32:
                 continue
             even = (ceil_div(units, parts) for parts in (1, model.threads, 2 * model.threads))
             sizes = (*(round_up(n, rows) for n in even), *(rows * n for n in (1, 2, 3, 4, 8, 16)))
-            for block in values("block_rows", *(n for n in sizes if n < min(units + rows, 600))):
+            for block in choices(
+                pinned, "block_rows", (n for n in sizes if n < min(units + rows, 600))
+            ):
                 yield Cut(rows, vectors, block)
 
 

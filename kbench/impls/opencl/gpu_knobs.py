@@ -7,10 +7,10 @@ from math import hypot
 from kbench.arithmetic import ceil_div, soft_max
 from kbench.errors import Unsupported
 from kbench.impls.base import Case, KnobValue, Params
-from kbench.impls.knobs import one_of
+from kbench.impls.knobs import choices, one_of
 from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.gpu_pipeline import Product, product_of
-from kbench.impls.opencl.gpu_plan import Shape, slides
+from kbench.impls.opencl.gpu_plan import SHAPE_KNOBS, Shape, slides
 from kbench.winograd import choice
 from kbench.winograd.choice import Tiles
 
@@ -24,7 +24,6 @@ KNOBS = {
     "split": "gpu: work-groups that share one tile's depth",
 }
 GATHER_KNOB = {"gather": "gpu: implicit, inside the GEMM, or explicit, into a patch matrix first"}
-_SHAPE_KNOBS = ("items_m", "items_n", "item_m", "item_n", "tile_k")
 _SPLITS = (1, 2, 3, 4, 6, 8, 16, 32)
 
 
@@ -73,9 +72,9 @@ def _tiled(algorithm: str, product: Product, pinned: Params) -> Params:
     one_of(pinned, "item_n", (4, 8, 12, 16))
     one_of(pinned, "tile_k", (4, 8, 16, 32))
     one_of(pinned, "split", range(1, 65))
-    values = _values(sliding) | {k: [int(pinned[k])] for k in _SHAPE_KNOBS if k in pinned}
+    values = {knob: choices(pinned, knob, free) for knob, free in _values(sliding).items()}
     if device.max_work_group < 16 and "items_m" not in pinned:
-        values["items_m"] = (1, 2, 4)
+        values["items_m"] = [1, 2, 4]
     most_items = min(device.max_work_group, 1024 if {"items_m", "items_n"} <= set(pinned) else 256)
     shapes = [
         shape
@@ -90,9 +89,9 @@ def _tiled(algorithm: str, product: Product, pinned: Params) -> Params:
             f"and {device.local_bytes} bytes of local memory"
         )
     fills_device = p.out_pixels * p.out_channels * product.slices > 2**16 * device.compute_units
-    splits = [int(pinned["split"])] if "split" in pinned else (1,) if fills_device else _SPLITS
+    splits = choices(pinned, "split", (1,) if fills_device else _SPLITS)
     shape, split = min(combinations(shapes, splits), key=lambda pair: _cycles(product, *pair))
-    return {knob: getattr(shape, knob) for knob in _SHAPE_KNOBS} | {"split": split}
+    return {knob: getattr(shape, knob) for knob in SHAPE_KNOBS} | {"split": split}
 
 
 def _suits_narrow(algorithm: str, case: Case) -> bool:
@@ -143,8 +142,7 @@ def estimate(algorithm: str, case: Case, params: Params) -> float | None:
     if params["mapping"] == "narrow":
         return None
     product = product_of(case, params)
-    p, sizes = product.case.problem, (int(params[knob]) for knob in _SHAPE_KNOBS)
-    shape = Shape(p, slides(algorithm, p), *sizes)
+    shape = Shape.of(algorithm, product.case.problem, params)
     return product.cycles_around + _cycles(product, shape, int(params["split"]))
 
 

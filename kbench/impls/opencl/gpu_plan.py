@@ -29,7 +29,7 @@ class Shape:
 
     @classmethod
     def of(cls, algorithm: str, problem: Problem, params: Params) -> "Shape":
-        sizes = (int(params[knob]) for knob in ("items_m", "items_n", "item_m", "item_n", "tile_k"))
+        sizes = (int(params[knob]) for knob in SHAPE_KNOBS)
         return cls(problem, slides(algorithm, problem), *sizes)
 
     @cached_property
@@ -74,6 +74,9 @@ class Shape:
     def local_bytes(self) -> int:
         floats = self.tile_m * self.span_pitch + 4 + self.step_taps * self.tile_n
         return 2 * 4 * self.tile_k * floats
+
+
+SHAPE_KNOBS = ("items_m", "items_n", "item_m", "item_n", "tile_k")
 
 
 def slides(algorithm: str, problem: Problem) -> bool:

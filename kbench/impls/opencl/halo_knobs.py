@@ -6,7 +6,7 @@ from itertools import product as combinations
 from kbench.arithmetic import ceil_div, even_block, round_up, soft_max
 from kbench.errors import Unsupported
 from kbench.impls.base import Case, Params
-from kbench.impls.knobs import one_of
+from kbench.impls.knobs import choices, one_of
 from kbench.impls.opencl.halo_plan import MOST_COLUMNS, Shape
 from kbench.layouts import PACKED
 from kbench.problem import Axis
@@ -94,16 +94,13 @@ def cycles(s: Shape) -> float:
 
 
 def _shapes(case: Case, pinned: Params) -> Iterator[Shape]:
-    def values(knob: str, free: Sequence[int]) -> Sequence[int]:
-        return [int(pinned[knob])] if knob in pinned else free
-
     panels = [n for n in _ALLOWED["tile_n"] if n <= round_up(case.problem.group_out, 128)]
-    for width in values("tile_columns", _widths(case)):
+    for width in choices(pinned, "tile_columns", _widths(case)):
         for height, *others in combinations(
-            values("tile_rows", _heights(case, width)),
-            values("tiles", _ALLOWED["tiles"]),
-            values("tile_n", panels),
-            values("chunk_pieces", _ALLOWED["chunk_pieces"]),
+            choices(pinned, "tile_rows", _heights(case, width)),
+            choices(pinned, "tiles", _ALLOWED["tiles"]),
+            choices(pinned, "tile_n", panels),
+            choices(pinned, "chunk_pieces", _ALLOWED["chunk_pieces"]),
         ):
             if (shape := Shape(case, height, width, *others)).fits:
                 yield shape

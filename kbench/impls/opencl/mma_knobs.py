@@ -6,7 +6,7 @@ from itertools import product as combinations
 from kbench.arithmetic import ceil_div, soft_max
 from kbench.errors import Unsupported
 from kbench.impls.base import Params
-from kbench.impls.knobs import one_of
+from kbench.impls.knobs import choices, one_of
 from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.defines import is_pointwise
 from kbench.impls.opencl.gpu_pipeline import Product, Source
@@ -78,7 +78,7 @@ def cycles(s: Shape) -> float:
 def _shapes(product: Product, instruction: str, pinned: Params) -> Iterator[Shape]:
     """Those that fit, and that are worth a look or are pinned."""
     units, pieces = device_of(product.case).compute_units, TERMS[product.case.precision].pieces
-    *tiles, splits = ([int(pinned[knob])] if knob in pinned else VALUES[knob] for knob in VALUES)
+    *tiles, splits = (choices(pinned, knob, free) for knob, free in VALUES.items())
     for tile in combinations(*tiles):
         warps, bands, tile_n, lookahead, overlap, resident = tile
         if _registers(pieces, bands, tile_n, lookahead, overlap) > register_limit(warps, resident):
