@@ -137,10 +137,12 @@ def _report(tuner: "Tuner") -> None:
             f"Dropped {counted(len(rejected), 'candidate')} as wrong or failed; the first was "
             f"{first.impl} with {dict(first.params)} on {first.layer.name}: {first.reason}"
         )
+    if refusals := list(dict.fromkeys(tuner.refusals)):
+        note(f"Some values of --param were not tried: {listed(refusals)}")
     if unreached := [layer.name for layer in tuner.unreached()]:
         note(f"The budget did not reach: {listed(unreached)}")
     if not tuner.finished:
         note("Repeat the command to search further.")
-    elif not tuner.results():
+    elif not (tuner.results() or refusals):
         note("No chosen implementation can run these layers here; `kbench run` says why.")
     note(f"The tuning database is {tuner.path}")

@@ -35,7 +35,7 @@ class Connection:
         return _INLINE_TURN if self.threaded else _ANY_TIME
 
 
-_INLINE_TURN, _ANY_TIME = threading.Lock(), nullcontext()
+_LOADING, _INLINE_TURN, _ANY_TIME = threading.Lock(), threading.Lock(), nullcontext()
 _loaded: dict[Device, Any] = {}
 _inline: list[Any] = []
 _pocl_threads: int | None = None
@@ -47,7 +47,9 @@ def devices(threads: int | None = None, libraries: Sequence[str] = ()) -> dict[D
     The first call loads the drivers, and so fixes them and PoCL's thread count for the process.
     """
     global _pocl_threads
-    if not _loaded:
+    with _LOADING:
+        if _loaded:
+            return _loaded
         _pocl_threads = threads or host.default_threads()
         for platform in _platforms(libraries):
             on_pocl = platform.name == pocl.PLATFORM

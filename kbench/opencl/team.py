@@ -28,21 +28,27 @@ class Team:
         self._kernel = cl.Kernel(compiler.build(connection, PROGRAM), "assist")
         self._kernel.set_args(self.address, np.uint32(0), np.uint32(_PATIENCE_TICKS))
         self._called_for: int | None = None
-        atexit.register(self._queue.finish)  # the mailbox must outlive the helpers
+        atexit.register(self._disband)
         self.summon()
         self._queue.finish()  # PoCL compiles at the first launch
 
     def summon(self) -> None:
         """Wake the helpers, unless they are awake. Nothing waits for them."""
-        if self._mailbox[0] != self._called_for:
-            self._called_for = self._mailbox[0]
-            self._kernel.set_arg(1, np.uint32(self._called_for))
+        if (shift := self._mailbox[0]) != self._called_for and self._helpers:
+            self._kernel.set_arg(1, np.uint32(shift))
             cl.enqueue_nd_range_kernel(self._queue, self._kernel, (self._helpers,), (1,))
+            self._called_for = shift  # last, since Ctrl-C may come before the launch
 
     def dismiss(self) -> None:
         """Free the driver's threads for another launch."""
         if self._called_for is not None:
             self._mailbox[0] = (self._called_for + 1) % 2**32
+
+    def _disband(self) -> None:
+        """The mailbox must outlive the helpers, and a daemon thread may still give them work."""
+        self._helpers = 0
+        self.dismiss()
+        self._queue.finish()
 
 
 #: A process has one team on a device, whichever convolution leads it.

@@ -1,5 +1,6 @@
 """What a search asks of an implementation. These run in a station's worker."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache, partial
 from itertools import product
@@ -24,20 +25,12 @@ class Standing(NamedTuple):
     record: Record | None  #: the one that is still true
 
 
-def standing(
-    impl: str, case: Case, cache: str, records: Sequence[Record], allowed: Allowed
-) -> Standing | None:
-    """None if the implementation cannot run the case as allowed, or has nothing to choose."""
+def standing(impl: str, case: Case, cache: str, records: Sequence[Record]) -> Standing | None:
+    """None if the implementation cannot run the case, or has nothing to choose."""
     pulse.blame(0)
-
-    def configured(pinned: Params) -> Params | None:
-        try:
-            return dict(registry.configure(impl, case, pinned))
-        except Unsupported:
-            return None
-
-    default, *pinned = map(configured, [{}, *_pins(_own(impl, allowed))])
-    if default is None or all(params is None for params in pinned):
+    try:
+        default = dict(registry.configure(impl, case, {}))
+    except Unsupported:
         return None
     if not any(registry.load(impl).candidates(case).values()):
         return None
@@ -46,6 +39,19 @@ def standing(
         record for record in records if record.key == key and lookup.is_current(record, case)
     )
     return Standing(key, default, lookup.source_of(impl, case, default), next(current, None))
+
+
+def allows(impl: str, case: Case, allowed: Allowed) -> tuple[bool, list[str]]:
+    """Whether any of the allowed values fit, and why the others do not."""
+    pulse.blame(0)
+    pins, refusals = _pins(_own(impl, allowed)), []
+    for pin in pins:
+        pulse.beat()
+        try:
+            registry.configure(impl, case, pin)
+        except Unsupported as refusal:
+            refusals.append(str(refusal))
+    return len(refusals) < len(pins), refusals
 
 
 def source(impl: str, case: Case, params: Params) -> str:
@@ -68,19 +74,24 @@ def space(impl: str, case: Case, allowed: Allowed) -> search.Space:
 
 
 def proposals(
-    record: Record, case: Case, winners: Sequence[Params], count: int, allowed: Allowed
+    record: Record, case: Case, winners: Sequence[Params], count: int, allowed: Allowed, fresh: int
 ) -> list[Params]:
-    """Other records' winners come first, with knobs that they lack at their defaults."""
+    """Other records' winners come first, with knobs that they lack at their defaults.
+
+    Only this command's `fresh` trials can end a search: earlier ones may have kept to a few values.
+    """
     pulse.blame(0)
     impl = record.key.impl
     own = _own(impl, allowed)
-    starts = [{k: v for k, v in winner.items() if k in record.default} for winner in winners]
+    starts: list[Params] = [
+        {k: v for k, v in winner.items() if k in record.default} for winner in winners
+    ]
     trials = record.trials or (Trial(record.default, 1.0),)
     trials = tuple(trial for trial in trials if _keeps_to(own, trial.params))
+    starts = [*_pins(own), *starts[:_MOST_STARTS]]
+    patience = search.PATIENCE if fresh > search.PATIENCE else math.inf
     with threadpool_limits(1):
-        return search.propose(
-            space(impl, case, own), trials, count, [*_pins(own), *starts[:_MOST_STARTS]]
-        )
+        return search.propose(space(impl, case, own), trials, count, starts, patience=patience)
 
 
 def _own(impl: str, allowed: Allowed) -> Allowed:

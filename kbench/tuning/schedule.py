@@ -56,6 +56,7 @@ class Tuner:
     allowed: Allowed = field(default_factory=dict)
     faults: list[Row] = field(default_factory=list)
     rejected: list[Row] = field(default_factory=list)
+    refusals: list[str] = field(default_factory=list)
     _progress: dict[str, dict[Problem, _Progress]] = field(default_factory=dict)
     _skipped_rivals: bool = False
 
@@ -64,6 +65,7 @@ class Tuner:
     ) -> None:
         """Until the deadline, by `time.monotonic`, or until every search has ended."""
         known = {(record.key, record.source): record for record in database.read(self.path)}
+        before = {at: len(record.trials) for at, record in known.items()}
         database.merge(self.path, [])  # to learn now, not later, that it cannot be written
 
         def supply(kind: str) -> Step | None:
@@ -73,7 +75,10 @@ class Tuner:
             chosen.busy = True
             announce(chosen.job.layer)
             relevant = near(known.values(), chosen.job.layer.problem)
-            return Step(chosen.job, kind, left, relevant, chosen.records, self.allowed)
+            inherited = {
+                r.key: before.get((r.key, r.source), 0) for r in (chosen.records or {}).values()
+            }
+            return Step(chosen.job, kind, left, relevant, chosen.records, self.allowed, inherited)
 
         for step, outcome in farm.work(take, supply):
             self._conclude(step, outcome)
@@ -124,6 +129,7 @@ class Tuner:
         progress.busy = False
         if outcome:
             self.faults += outcome.faults
+            self.refusals += outcome.refusals
             self.rejected += outcome.rejected
             self._skipped_rivals |= not outcome.complete
             if outcome.complete or outcome.records:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -13,13 +13,15 @@ from kbench.measure.job import Entry, Job, Limits
 from kbench.measure.station import Station
 from kbench.measure.worker import Fault, OutOfTime
 from kbench.results.row import Row
-from kbench.tuning.records import Allowed, Record, Trial
+from kbench.tuning.records import Allowed, Key, Record, Trial
 
 _SCREENING = Limits(interval_percent=1.5, max_time_s=0.04, hopeless=1.25)
 _REMATCH = Limits(interval_percent=0.5, max_time_s=0.15)
 #: A challenger takes at most this share of the default's time.
 _MARGIN = 0.98
 _CHALLENGERS = 2
+#: A default that takes this many times its known time was disturbed, and would flatter its rivals.
+_DISTURBED = 1.5
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Step:
     known: Sequence[Record]  #: the database's records of this and near shapes, the nearest first
     records: dict[int, Record] | None  #: by entry, as the last step left them
     allowed: Allowed
+    inherited: Mapping[Key, int]  #: how many trials each search had before this command
 
 
 @dataclass
@@ -37,6 +40,7 @@ class Outcome:
     records: dict[int, Record]
     faults: list[Row] = field(default_factory=list)  #: of defaults
     rejected: list[Row] = field(default_factory=list)  #: candidates that were wrong or failed
+    refusals: list[str] = field(default_factory=list)  #: of allowed values
     complete: bool = False  #: whether every entry has been looked at
 
 
@@ -74,9 +78,11 @@ class _Stepper:
             case = job.case(entry, self._station.target)
             own = [record for record in self._step.known if record.key.impl == entry.impl]
             try:
-                standing = self._ask(
-                    "standing", entry.impl, case, job.settings.cache, own, self._step.allowed
-                )
+                standing = self._ask("standing", entry.impl, case, job.settings.cache, own)
+                if standing and self._step.allowed:
+                    fits, refusals = self._ask("allows", entry.impl, case, self._step.allowed)
+                    self.outcome.refusals += [f"{entry.impl}: {each}" for each in refusals]
+                    standing = standing if fits else None
             except Fault as fault:
                 self.outcome.faults.append(job.row(entry, "failed", fault.cause))
                 continue
@@ -123,13 +129,14 @@ class _Stepper:
         winners = [other.params for other in others]
         cores = host.default_threads()
         count = max(1, min(max(4, cores), 8, int(self._step.seconds * cores / 3)))
-        proposed = self._ask("proposals", record, case, winners, count, self._step.allowed)
+        fresh = len(record.trials) - self._step.inherited.get(key, 0)
+        proposed = self._ask("proposals", record, case, winners, count, self._step.allowed, fresh)
         trials = record.trials or (Trial(record.default, 1.0),)
         if not proposed:
             return replace(record, trials=trials, finished=True)
         size = batch_size(len(trials), count)
         batch = proposed[:size]
-        default_ms, rows = self._beside_default(entry, batch, _SCREENING, proposed[size:])
+        default_ms, rows = self._beside_default(entry, record, batch, _SCREENING, proposed[size:])
         costs = (row.ms and row.ms / default_ms for row in rows[1:])
         return replace(record, trials=(*trials, *map(Trial, batch, costs)))
 
@@ -142,7 +149,7 @@ class _Stepper:
         if not hopeful:
             return record
         rivals = [*holder, *(trial.params for trial in hopeful[:_CHALLENGERS])]
-        default_ms, (default, *rows) = self._beside_default(entry, rivals, _REMATCH)
+        default_ms, (default, *rows) = self._beside_default(entry, record, rivals, _REMATCH)
         winner, ms, trials = record.default, default_ms, record.trials
         for params, row in zip(rivals, rows, strict=True):
             again = Trial(params, row.ms and row.ms / default_ms)
@@ -158,11 +165,18 @@ class _Stepper:
         )
 
     def _beside_default(
-        self, entry: Entry, rivals: Sequence[Params], limits: Limits, ahead: Sequence[Params] = ()
+        self,
+        entry: Entry,
+        record: Record,
+        rivals: Sequence[Params],
+        limits: Limits,
+        ahead: Sequence[Params] = (),
     ) -> tuple[float, list[Row]]:
         """The default's time, and every row, of which the default's is the first."""
         entries = [entry, *(replace(entry, suggested=params) for params in rivals)]
         rows = self._time(entries, limits, [replace(entry, suggested=params) for params in ahead])
+        if (rows[0].ms or 0) > _DISTURBED * record.default_ms:
+            rows = self._time(entries, limits)
         self.outcome.rejected += [row for row in rows[1:] if row.is_faulty]
         if not rows[0].ms:
             raise Fault(f"the default knobs gave {rows[0].status}: {rows[0].reason}", 0)

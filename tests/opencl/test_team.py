@@ -1,5 +1,7 @@
 """The helper threads that stay awake between a CPU's launches."""
 
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -7,11 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 import psutil
+import pyopencl as cl
 import pytest
 
 from kbench.impls import registry
 from kbench.impls.base import Case
 from kbench.opencl.memory import POISON
+from kbench.opencl.team import team_of
 from tests.impls.checks import assert_close, by_scipy, check, layer, normal, prepare, run
 
 PROBLEM = layer(32, 48, 40)
@@ -68,3 +72,46 @@ def test_a_driver_without_a_team_uses_its_own_threads(case):
     params = check(NAME, plain)
     [launch] = registry.load(NAME).plan(plain, params).launches
     assert launch.groups == (case.target.threads,)
+
+
+def test_an_interrupted_summons_is_repeated(case, monkeypatch):
+    launches, team = [], team_of(case.target)
+
+    def interrupt(*arguments):
+        launches.append(arguments)
+        raise KeyboardInterrupt
+
+    team.dismiss()
+    monkeypatch.setattr(cl, "enqueue_nd_range_kernel", interrupt)
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            team.summon()
+    assert len(launches) == 2
+
+
+THREADS_FROM_A_COLD_START = """
+import threading
+import numpy as np
+import kbench
+from kbench.opencl.discovery import choose_target
+
+choose_target("cpu")
+start, ready = threading.Barrier(3), threading.Barrier(4, timeout=60)
+
+def keep_running():
+    x, w = np.ones((1, 32, 40, 40)), np.ones((48, 32, 3, 3))
+    start.wait()
+    conv = kbench.prepare(x, w, impl="opencl.direct", layout="nchw", device="cpu")
+    ready.wait()
+    while True:
+        conv.run()
+
+for _ in range(3):
+    threading.Thread(target=keep_running, daemon=True).start()
+ready.wait()
+"""
+
+
+@pytest.mark.slow
+def test_threads_may_start_together_and_still_be_running_at_the_exit(case):
+    subprocess.run([sys.executable, "-c", THREADS_FROM_A_COLD_START], check=True, timeout=120)

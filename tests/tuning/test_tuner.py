@@ -17,6 +17,7 @@ from kbench.tuning import database
 from kbench.tuning.advice import Adviser
 from kbench.tuning.lookup import look_up
 from kbench.tuning.schedule import Tuner
+from kbench.tuning.search import PATIENCE
 
 pytestmark = pytest.mark.usefixtures("plugins")
 ENTRY, TARGET = Entry("test.Tunable", "nchw", "fp32"), Target(None, 1)
@@ -69,6 +70,40 @@ def test_a_search_keeps_to_allowed_values_and_leaves_the_rest_for_later(tmp_path
     tune(path, [job()])
     [record] = database.read(path)
     assert (record.params["size"], record.finished) == (4, True)
+
+
+@pytest.mark.slow
+def test_a_long_search_among_allowed_values_does_not_end_the_whole_search(tmp_path, monkeypatch):
+    monkeypatch.setenv("TUNABLE", "extra")
+    path = tmp_path / "tuning.sqlite"
+    [(_, record)] = tune(path, [job()], allowed={"size": [1], "extra": range(1, 70)}).results()
+    assert len(record.trials) > PATIENCE
+    [(_, record)] = tune(path, [job()]).results()
+    assert record.params["size"] == 4
+
+
+def test_allowed_values_that_do_not_fit_are_named(tmp_path):
+    jobs = [job(entry=replace(ENTRY, impl="numpy.im2col"))]
+    tuner = tune(tmp_path / "tuning.sqlite", jobs, allowed={"threading": ["foo"]})
+    assert tuner.refusals == ["numpy.im2col: threading must be one of blas, blocks, not foo"]
+    assert not tuner.results()
+
+
+def test_a_disturbed_default_is_timed_again(tmp_path):
+    class Disturbed(Station):
+        rematches = 0
+
+        def measure(self, job, **options):
+            default, *rows = super().measure(job, **options)
+            if job.settings.limits.hopeless is None:
+                self.rematches += 1
+                default = replace(default, ms=1000.0) if self.rematches == 1 else default
+            return [default, *rows]
+
+    tuner = Tuner([job()], tmp_path / "tuning.sqlite")
+    with closing(Local(Disturbed(TARGET))) as farm:
+        tuner.search(farm, time.monotonic() + 60)
+    assert tuner.results()[0][1].gain == 2
 
 
 def test_a_run_uses_tuned_borrowed_default_and_pinned_knobs(tuned, tmp_path):
