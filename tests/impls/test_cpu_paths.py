@@ -55,6 +55,11 @@ def test_sliding(target, problem, layout, precision, width):
     check_path("opencl.direct", case, {"vector_width": width}, "sliding", LANEWISE=lanewise)
 
 
+def test_a_large_depthwise_kernel_reads_a_copy_if_its_pixels_would_crowd_the_cache(target):
+    case = Case(layer(128, 128, [23, 17], 5, groups=128, batch=2), "nhwc", "fp32", target)
+    check_path("opencl.direct", case, {"vector_width": 8}, "sliding", IN_PLACE=False)
+
+
 def narrow_groups():
     """Channels of a group, in and out; the vector's width; the vectors of inputs that it reads."""
     shapes = [(1, 3, 8, 1), (1, 2, 4, 1), (2, 1, 8, 2), (3, 3, 8, 2), (2, 5, 16, 1), (5, 5, 16, 2)]

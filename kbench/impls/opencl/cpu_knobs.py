@@ -10,7 +10,7 @@ from kbench.impls.base import Case, KnobValue, Params
 from kbench.impls.knobs import choices, one_of
 from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.cpu_model import Cut, Model
-from kbench.impls.opencl.cpu_plan import is_lanewise, kernel_for, step_taps
+from kbench.impls.opencl.cpu_plan import is_lanewise, kernel_for, reads_in_place, step_taps
 from kbench.winograd import choice
 from kbench.winograd.choice import Tiles, tiles_of
 from kbench.winograd.folding import can_fold, folded
@@ -69,6 +69,10 @@ def _sliding(case: Case, width: int, pinned: Params) -> Params:
     runs = p.batch * p.out_height * ceil_div(p.out_width, run)
     in_cache = 2**15 // (run * p.in_channels * p.stride_h * p.stride_w)
     block = max(1, min(in_cache, runs // (4 * case.target.threads), _MAX_BLOCK_ROWS))
+    if p.kernel_h > 1 and not reads_in_place("sliding", case, width):
+        # Each block copies the rows around it too, so it should be far taller than the kernel.
+        tall = 2 * p.kernel_h * ceil_div(p.out_width, run)
+        block = max(block, min(tall, runs // case.target.threads, 128))
     values = width, run, vectors, pinned.get("block_rows", block), pinned.get("depth_block", 512)
     return dict(zip(KNOBS, (*values, case.target.threads), strict=True))
 

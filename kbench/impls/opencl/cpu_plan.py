@@ -51,6 +51,18 @@ def kernel_for(algorithm: str, p: Problem, vector_width: int) -> str:
     return "sliding" if algorithm == "direct" and slides else algorithm
 
 
+def reads_in_place(kernel: str, case: Case, vector_width: int) -> bool:
+    """Whether the input itself can be the window, and a copy would be no quicker."""
+    p = case.problem
+    # With few channels, a padded copy lets a whole row of the kernel be read in one run.
+    gains_runs = p.in_channels < vector_width and any(p.padding) and kernel in ("direct", "im2col")
+    # A large depthwise kernel reads a part of a line from many pixels, which may share cache sets.
+    many_pixels = p.taps >= 25 and p.stride_h * p.stride_w == 1 and p.out_width >= 14
+    few_sets = p.group_in == 1 and p.in_channels % 128 == 0 and vector_width < _LINE
+    crowds_cache = kernel == "sliding" and many_pixels and few_sets
+    return case.layout == "nhwc" and case.dtype == "float32" and not (gains_runs or crowds_cache)
+
+
 def step_taps(p: Problem) -> int:
     """For sliding.cl."""
     return even_block(p.kernel_w, 8)
@@ -105,10 +117,8 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
     kernel, lanewise = kernel_for(algorithm, p, vector), is_lanewise(p, vector)
     grid = tiles._replace(columns=Tiling(p.columns, tile_m)) if kernel == "sliding" else tiles
 
-    # With few channels, a padded copy pays: it lets a whole row of the kernel be read in one run.
     few_channels = p.in_channels < vector
-    wants_copy = few_channels and any(p.padding) and kernel in ("direct", "im2col")
-    in_place = case.layout == "nhwc" and case.dtype == "float32" and not (wants_copy or source)
+    in_place = not source and reads_in_place(kernel, case, vector)
     multiple = 1 if kernel == "sliding" else tile_m
     blocks = blocks_of(case, grid, int(params["block_rows"]), multiple, in_place)
     pitch = p.in_channels if few_channels else _odd_lines(p.in_channels)
