@@ -1,7 +1,8 @@
 // Storing finished values, which arrive as vectors of channels, in the output's layout.
 //
-// Defines: STREAMS_OUTPUT, 1 if the output is NHWC in whole cache lines and too large for the
-// caches, so that it is best written past them. The atomics of tasks.cl order such stores.
+// Defines: STREAMS_OUTPUT, 1 if the output is NHWC, each vector a whole cache line, and too large
+// for the caches, so that it is best written past them. The atomics of tasks.cl order such
+// stores.
 
 #include "cpu/tasks.cl"
 

@@ -86,7 +86,8 @@ def test_narrow_groups_share_vectors(target, name, layout, group_in, group_out, 
 def test_output_streams_past_a_small_cache(target, algorithm, groups, file):
     small = replace(target, device=replace(target.device, cache_bytes=1024))
     case = Case(layer(48, 48, [9, 11], groups=groups), "nhwc", "fp32", small)
-    check_path(f"opencl.{algorithm}", case, {}, file, STREAMS_OUTPUT=True)
+    check_path(f"opencl.{algorithm}", case, {"vector_width": 16}, file, STREAMS_OUTPUT=True)
+    check_path(f"opencl.{algorithm}", case, {"vector_width": 8}, file, STREAMS_OUTPUT=False)
 
 
 @pytest.mark.slow

@@ -133,7 +133,10 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
         case, tiles, 1 if lanewise else p.groups, width, p.group_in, panel_pitch, source
     )
     output_bytes = 4 * p.out_pixels * p.out_channels
-    aligned = case.layout == "nhwc" and p.out_channels // packing.groups % _LINE == 0
+    # Streaming a part of a line is far slower than storing it.
+    aligned = (
+        vector == _LINE and case.layout == "nhwc" and p.out_channels // packing.groups % _LINE == 0
+    )
     streams = (
         aligned and case.dtype == "float32" and output_bytes > 0.7 * device_of(case).cache_bytes
     )
