@@ -251,7 +251,9 @@ def replay(options):
         else:
             print("Kernel Tuner is not installed, so kbench's search is replayed alone.")
         open_ones = [each for each in recordings if each.costs[each.default] > each.goal]
-        for from_default, spaces in ((False, recordings), (True, open_ones))[: 1 + bool(open_ones)]:
+        for from_default, spaces in ((False, recordings), (True, open_ones)):
+            if not spaces:
+                continue
             rows = []
             for name, (search, arguments_for) in searches.items():
                 try:

@@ -1,6 +1,7 @@
-"""Checks on the values that users pin knobs to."""
+"""The values that users pin knobs to: checking them, and combining them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product
 
 from kbench.errors import InputError, Unsupported
 from kbench.impls.base import KnobValue, Params
@@ -30,3 +31,8 @@ def all_used(pinned: Params, params: Params, kernels: str) -> Params:
 def choices(pinned: Params, knob: str, free: Iterable[int]) -> list[int]:
     """The values among which a default is sought."""
     return [int(pinned[knob])] if knob in pinned else sorted(set(free))
+
+
+def pins(values: Mapping[str, Sequence[KnobValue]]) -> list[Params]:
+    """Every way to give each knob one of its values."""
+    return [dict(zip(values, each, strict=True)) for each in product(*values.values())]

@@ -8,6 +8,7 @@ from itertools import product
 from kbench.errors import InputError
 from kbench.impls import registry
 from kbench.impls.base import KnobValue
+from kbench.impls.knobs import pins
 from kbench.measure.job import Entry, Job
 from kbench.measure.plugins import Profile
 from kbench.results.row import Row, is_peer
@@ -70,9 +71,8 @@ def entries(
     check_knobs(knobs, names, profile)
     found = []
     for precision, name, layout in product(precisions, names, layouts):
-        own = [knob for knob in knobs if knob in profile(name).knobs]
-        for values in product(*(knobs[knob] for knob in own)):
-            found.append(Entry(name, layout, precision, dict(zip(own, values, strict=True))))
+        own = {knob: values for knob, values in knobs.items() if knob in profile(name).knobs}
+        found += [Entry(name, layout, precision, pinned) for pinned in pins(own)]
     return tuple(found)
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from itertools import product
 from typing import NamedTuple
 
 from threadpoolctl import threadpool_limits
@@ -11,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from kbench.errors import Unsupported
 from kbench.impls import registry
 from kbench.impls.base import Case, KnobValue, Params
+from kbench.impls.knobs import pins
 from kbench.measure import pulse
 from kbench.tuning import lookup, search
 from kbench.tuning.records import Allowed, Key, Record, Trial
@@ -44,14 +44,14 @@ def standing(impl: str, case: Case, cache: str, records: Sequence[Record]) -> St
 def allows(impl: str, case: Case, allowed: Allowed) -> tuple[bool, list[str]]:
     """Whether any of the allowed values fit, and why the others do not."""
     pulse.blame(0)
-    pins, refusals = _pins(_own(impl, allowed)), []
-    for pin in pins:
+    wanted, refusals = pins(_own(impl, allowed)), []
+    for pin in wanted:
         pulse.beat()
         try:
             registry.configure(impl, case, pin)
         except Unsupported as refusal:
             refusals.append(str(refusal))
-    return len(refusals) < len(pins), refusals
+    return len(refusals) < len(wanted), refusals
 
 
 def source(impl: str, case: Case, params: Params) -> str:
@@ -61,12 +61,12 @@ def source(impl: str, case: Case, params: Params) -> str:
 
 def space(impl: str, case: Case, allowed: Allowed) -> search.Space:
     """The implementation's candidates, with the `allowed` values in place of a knob's own."""
-    plugin = registry.load(impl)
+    plugin, bases = registry.load(impl), pins(allowed)
 
     def complete(params: Params) -> Params | None:
         pulse.beat()
-        pins = ({**pin, **params} for pin in _pins(allowed))
-        fits = (_fit(impl, case, search.identity(pin)) for pin in pins if _keeps_to(allowed, pin))
+        tries = ({**base, **params} for base in bases)
+        fits = (_fit(impl, case, search.identity(pin)) for pin in tries if _keeps_to(allowed, pin))
         return next(filter(None, fits), None)
 
     values = {knob: each for knob, each in {**plugin.candidates(case), **allowed}.items() if each}
@@ -88,7 +88,7 @@ def proposals(
     ]
     trials = record.trials or (Trial(record.default, 1.0),)
     trials = tuple(trial for trial in trials if _keeps_to(own, trial.params))
-    starts = [*_pins(own), *starts[:_MOST_STARTS]]
+    starts = [*pins(own), *starts[:_MOST_STARTS]]
     patience = search.PATIENCE if fresh > search.PATIENCE else math.inf
     with threadpool_limits(1):
         return search.propose(space(impl, case, own), trials, count, starts, patience=patience)
@@ -96,10 +96,6 @@ def proposals(
 
 def _own(impl: str, allowed: Allowed) -> Allowed:
     return {knob: each for knob, each in allowed.items() if knob in registry.load(impl).knobs}
-
-
-def _pins(allowed: Allowed) -> list[Params]:
-    return [dict(zip(allowed, values, strict=True)) for values in product(*allowed.values())]
 
 
 def _keeps_to(allowed: Allowed, params: Params) -> bool:

@@ -63,7 +63,7 @@ def propose(
         return list({identity(p): p for p in fitting if identity(p) not in seen}.values())
 
     chosen = untried(starts)[:count]
-    if least == math.inf:
+    if len(chosen) == count or least == math.inf:
         return chosen
     seen.update(map(identity, chosen))
     leaders = [trials[at].params for at in np.argsort(costs, kind="stable")[:3]]

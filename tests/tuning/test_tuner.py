@@ -167,6 +167,21 @@ def test_the_heaviest_layer_comes_first_and_an_interrupted_search_resumes(tmp_pa
     assert [record.gain for record in resumed.values()] == [2, 2]
 
 
+def test_a_winner_found_before_an_interruption_is_kept(tmp_path):
+    path = tmp_path / "db"
+
+    def interrupt(layer):
+        if any(record.gain > 1 for record in database.read(path)):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        tune(path, [job()], announce=interrupt)
+    [saved] = database.read(path)
+    assert saved.params == {"size": 4}
+    [(_, resumed)] = tune(path, [job()]).results()
+    assert resumed == replace(saved, trials=resumed.trials, finished=True)
+
+
 @pytest.mark.slow
 def test_a_crash_or_a_hang_costs_one_candidate(tmp_path, monkeypatch):
     monkeypatch.setenv("TUNABLE", "fatal")

@@ -14,6 +14,8 @@ from kbench.problem import Problem
 from kbench.winograd.choice import Tiles
 from kbench.winograd.tiling import Tiling
 
+SHAPE_KNOBS = ("items_m", "items_n", "item_m", "item_n", "tile_k")
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -74,9 +76,6 @@ class Shape:
     def local_bytes(self) -> int:
         floats = self.tile_m * self.span_pitch + 4 + self.step_taps * self.tile_n
         return 2 * 4 * self.tile_k * floats
-
-
-SHAPE_KNOBS = ("items_m", "items_n", "item_m", "item_n", "tile_k")
 
 
 def slides(algorithm: str, problem: Problem) -> bool:

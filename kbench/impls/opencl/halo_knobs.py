@@ -82,7 +82,7 @@ def _store_cycles(s: Shape) -> float:
 
 def cycles(s: Shape) -> float:
     """The busiest compute unit's time. The constants are fitted to timings on an H200."""
-    rounds, steps = ceil_div(s.shares, s.work_groups), ceil_div(s.chunk_length, s.step_length)
+    rounds, steps = ceil_div(s.shares, s.work_groups), s.chunk_steps
     too_long = max(1, s.chunk_length / 71) ** 2  # when unrolled
     instructions = s.chunk_length * max(s.columns / 2, 16 + s.columns / 4) * too_long
     multiply = max(s.sets * instructions, instructions + 83 * steps + 180)

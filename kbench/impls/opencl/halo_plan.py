@@ -102,6 +102,10 @@ class Shape:
         return even_block(self.chunk_length, _STEP_LENGTH)
 
     @cached_property
+    def chunk_steps(self) -> int:
+        return ceil_div(self.chunk_length, self.step_length)
+
+    @cached_property
     def step_bytes(self) -> int:
         return self.step_length * self.tile_n * 32
 
@@ -124,9 +128,8 @@ class Shape:
 
     @cached_property
     def shares(self) -> int:
-        p = self.case.problem
-        panels = p.groups * ceil_div(p.group_out, self.tile_n)
-        return panels * ceil_div(p.batch * self.units.per_image, self.tiles)
+        panels = product_of(self.case, {}).panels(self.tile_n)
+        return panels * ceil_div(self.case.problem.batch * self.units.per_image, self.tiles)
 
     @cached_property
     def work_groups(self) -> int:
@@ -184,7 +187,7 @@ def plan(case: Case, params: Params) -> Plan:
         "WRITES_PARTS": False,
     }
     program = Program("mma/direct.cl", known, True, shape.registers)
-    steps = packing.panels * shape.chunks * ceil_div(shape.chunk_length, shape.step_length)
+    steps = packing.panels * shape.chunks * shape.chunk_steps
     buffers = {"packed": packing.buffer, "split": Buffer(steps * shape.step_bytes, "weights")}
     words = steps * shape.step_bytes // 4
     split = each_item(case, "weights", program, "split_weights", words, "packed", "split")
