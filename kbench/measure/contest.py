@@ -83,7 +83,9 @@ class _Contest:
             if len(controls) == len(timers[index].series.blocks) and not self._target.on_gpu:
                 wait_until_idle()
                 controls.append(control.block_ms())
-            with self._turn_of(index, "timing"):
+            with self._turn_of(
+                index, "timing", alone=not timers[index].verified.conv.has_device_clock
+            ):
                 timers[index].take_turn()
                 self._drop_if_hopeless(timers[index].series)
         while timers:
@@ -91,7 +93,7 @@ class _Contest:
             if index not in self._rows:
                 with self._turn_of(index, "timing"):
                     self._conclude(index, timer, controls[: len(timer.series.blocks)])
-            with self._turn_of(index, "closing"):
+            with self._turn_of(index, "closing", alone=False):
                 timer.verified.conv.close()
             del timer
         gc.collect(1)
@@ -113,10 +115,10 @@ class _Contest:
         self._rows[index] = self._job.row(self._job.entries[index], "ok", **figures)
 
     @contextmanager
-    def _turn_of(self, index: int, phase: str) -> Iterator[None]:
-        """Give an entry the cores, and make whatever goes wrong its row."""
+    def _turn_of(self, index: int, phase: str, *, alone: bool = True) -> Iterator[None]:
+        """Make whatever goes wrong an entry's row. `alone` first waits until the cores are free."""
         job, entry = self._job, self._job.entries[index]
-        if phase != "closing":
+        if alone:
             wait_until_idle()
         pulse.blame(index, phase)
         try:

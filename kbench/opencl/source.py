@@ -11,26 +11,19 @@ _INCLUDE = re.compile(r'#include "(.+)"')
 
 @cache
 def expanded(file: str) -> str:
-    """The file with its includes in place, each once. `#line` keeps compiler messages true.
+    """The file with its includes in place, each under a guard. `#line` keeps messages true.
 
     Drivers key their caches by the text that they are given, so they must be given all of it.
-    An `#if` is not looked at, so what two branches both include must be included before them.
     """
-    return "\n".join(_lines(file, set()))
-
-
-def _lines(file: str, seen: set[str]) -> list[str]:
-    if file in seen:
-        return []
-    seen.add(file)
-    lines = [f'#line 1 "{file}"']
+    guard = "INCLUDED_" + re.sub(r"\W", "_", file)
+    lines = [f"#ifndef {guard}", f"#define {guard}", f'#line 1 "{file}"']
     text = (bundled("kernels") / file).read_text(encoding="utf-8")
     for number, line in enumerate(text.splitlines(), 1):
-        if include := _INCLUDE.fullmatch(line):
-            lines += [*_lines(include[1], seen), f'#line {number + 1} "{file}"']
-        else:
-            lines.append(line)
-    return lines
+        include = _INCLUDE.fullmatch(line)
+        lines.append(expanded(include[1]) if include else line)
+        if include or line.startswith(("#el", "#endif")):  # a skipped branch hides its own `#line`
+            lines.append(f'#line {number + 1} "{file}"')
+    return "\n".join((*lines, "#endif"))
 
 
 def assemble(program: Program) -> str:

@@ -2,7 +2,9 @@
 // barrier joins the work-group, so one set of four warps prepares its inputs while another
 // multiplies.
 //
-// Defines: STEP_BYTES; WARPS, the warps that multiply; and those of turns.cl.
+// Defines: STEP_BYTES; WARPS, the warps that multiply; KEEPS_WEIGHTS, 1 if all a work-group's
+// shares have the same weights and these are exactly the STAGES, so that they come once; and those
+// of turns.cl.
 
 #include "mma/barriers.cl"
 #include "mma/turns.cl"
@@ -42,12 +44,13 @@ INLINE void open_stream(uint stages, global const uchar *weights)
 
 INLINE void await_weights(uint stages, global const uchar *weights, uint turn)
 {
-    await_phase(barrier_of(stages, turn), turn / STAGES);
+    await_phase(barrier_of(stages, turn), KEEPS_WEIGHTS ? 0 : turn / STAGES);
 }
 
 // The last warp to finish with a stage has it filled again.
 INLINE void release_weights(uint stages, global const uchar *weights, uint turn)
 {
+    if (KEEPS_WEIGHTS) return;
     if (get_local_id(0) % 32 == 0) {
         uint earlier;
         asm volatile("atom.shared.inc.u32 %0, [%1 + 8], %2;"

@@ -1,17 +1,22 @@
 // The GEMM on NVIDIA's tensor cores. Like gpu/gemm.cl it gathers its patches as it goes.
 //
 // WORK_GROUPS stay resident, and take the SHARES in turn. A work-group has WARPS warps, each with
-// BANDS bands of 16 rows and all TILE_N channels. Inputs go from memory to registers LOOKAHEAD
-// steps early, and weights stream through local memory; both run on from one share into the next.
+// BANDS bands of 16 rows and all TILE_N channels. Inputs are loaded LOOKAHEAD steps early, into
+// registers or, with COPY_BYTES, into local memory. Weights stream through local memory. Both run
+// on from one share into the next.
 //
 // weights: [panel][slice][SPLIT × SHARE_STEPS steps][piece], from `split_weights`. SHARE_STEPS is a
 // multiple of LOOKAHEAD. Tensor cores truncate their sums, so these move into plain float32 totals
 // every FLUSH_STEPS, another multiple. WGMMA_PATH picks the instruction. With OVERLAP a step is
 // prepared while the one before is multiplied. The other defines are those of the included files.
 
-#include "mma/inputs.cl"
 #include "mma/results.cl"
-#include "mma/turns.cl"
+
+#if COPY_BYTES
+#include "mma/copied_inputs.cl"
+#else
+#include "mma/inputs.cl"
+#endif
 
 #if WGMMA_PATH
 #include "mma/bulk_stream.cl"
@@ -21,6 +26,7 @@
 #include "mma/mma_sync.cl"
 #endif
 
+#define WARP_BYTES (TRAY_BYTES + LOOKAHEAD * COPY_BYTES)
 #define FLUSHES (SHARE_STEPS > FLUSH_STEPS)
 #define EACH_SUM                                     \
     UNROLL for (int band = 0; band < BANDS; band++)  \
@@ -28,16 +34,15 @@
 
 // Where the loads have got to.
 typedef struct {
-    Origin origins[ROWS];
+    Origin origins[LOADED_ROWS];
     int group, step;
 } Cursor;
 
-INLINE Cursor cursor_at(uint index, int first_row)
+INLINE Cursor cursor_at(uint index)
 {
     const Share share = share_at(index);
     Cursor cursor;
-    UNROLL for (int row = 0; row < ROWS; row++)
-        cursor.origins[row] = origin_at(share, first_row + row, ROW_ALIGNMENT);
+    UNROLL for (int i = 0; i < LOADED_ROWS; i++) cursor.origins[i] = loaded_origin(share, i);
     cursor.group = share.group, cursor.step = share.split * SHARE_STEPS;
     return cursor;
 }
@@ -47,14 +52,16 @@ void convolve(global const stored *restrict input, global const uchar *restrict 
               global const stored *restrict bias, global stored *restrict output,
               global float4 *parts, global uint *arrivals)
 {
-    local uchar memory[LOCAL_BYTES] __attribute__((aligned(128)));
-    const uint stages = (uint)(size_t)memory;
-    const int first_row = get_local_id(0) / 4 * ROWS;
+    local float memory[(WARPS * WARP_BYTES + LOCAL_BYTES) / 4] __attribute__((aligned(128)));
+    local float *tray = memory + get_local_id(0) / 32 * (WARP_BYTES / 4);
+    const uint stages = (uint)(size_t)memory + WARPS * WARP_BYTES;
 
-    Cursor cursor = cursor_at(get_group_id(0), first_row);
+    Cursor cursor = cursor_at(get_group_id(0));
     Loaded loaded[LOOKAHEAD];
-    UNROLL for (int j = 0; j < LOOKAHEAD; j++)
+    UNROLL for (int j = 0; j < LOOKAHEAD; j++) {
+        place_step(loaded + j, (uint)(size_t)tray + TRAY_BYTES + j * COPY_BYTES);
         load_step(loaded + j, input, cursor.origins, cursor.group, cursor.step++, true);
+    }
     open_stream(stages, weights);
 
     uint turn = 0;
@@ -64,7 +71,7 @@ void convolve(global const stored *restrict input, global const uchar *restrict 
         ROLLED for (int done = LOOKAHEAD; done <= SHARE_STEPS; done += LOOKAHEAD) {
             const bool loads_on = done < SHARE_STEPS || index + WORK_GROUPS < SHARES;
             if (SHARES > WORK_GROUPS && done == SHARE_STEPS)
-                cursor = cursor_at(index + WORK_GROUPS, first_row);
+                cursor = cursor_at(index + WORK_GROUPS);
             UNROLL for (int j = 0; j < LOOKAHEAD; j++, turn++) {
                 uint words[ROWS][2 * PIECES];
                 words_of(loaded + j, words);
@@ -84,9 +91,10 @@ void convolve(global const stored *restrict input, global const uchar *restrict 
                 EACH_SUM totals[band][i] += sums[band][i], sums[band][i] = 0.0f;
         }
         if (FLUSHES) EACH_SUM sums[band][i] += totals[band][i];
+        if (SPLIT > 1 && !join_split(sums, index, parts, arrivals)) continue;
         const Results results = {bias, output, 0};
-        if (SPLIT == 1 || join_split(sums, index, parts, arrivals))
-            store_sums(sums, results, share_at(index), first_row);
+        if (TRAY_BYTES) store_by_rows(sums, results, share_at(index), tray);
+        else store_sums(sums, results, share_at(index));
     }
 }
 

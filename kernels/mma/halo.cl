@@ -8,9 +8,8 @@
 // a phase's size; PLANE, the slots between pieces; COLUMNS, the outputs that are multiplied, in
 // runs that are RUN_PITCH slots apart. Outputs that fall between two rows are thrown away.
 
-#include "gpu/patches.cl"
 #include "mma/barriers.cl"
-#include "mma/terms.cl"
+#include "mma/words.cl"
 
 #define TERM_COUNT (TERMS == FP32 ? 2 : 1)
 #define PIECE_CHANNELS (4 * PER_WORD)
@@ -25,26 +24,19 @@ INLINE int slot_of(uint i, uint j)
 }
 
 // A piece as it is loaded. Nothing looks at it until all of a batch are on their way.
-#define IN_VECTORS INPUTS_IN_VECTORS(PIECE_CHANNELS)
-#define LOADS (IN_VECTORS ? 4 : PIECE_CHANNELS)
+#define LOADS (LOAD_WORDS ? 4 : PIECE_CHANNELS)
 typedef struct { uint at[LOADS]; } Piece;
 
 // `channel` counts within the group.
 INLINE Piece load_piece(global const stored *pixel, int group, int channel, bool exists)
 {
     Piece piece;
-#if IN_VECTORS
-    pixel += input_index(0, 0, group * GROUP_IN + channel);
-    exists &= GROUP_IN % CHUNK_CHANNELS == 0 || channel < GROUP_IN;
-    const uint4 four = exists ? *(global const uint4 *)pixel : 0;
-    piece.at[0] = four.x, piece.at[1] = four.y, piece.at[2] = four.z, piece.at[3] = four.w;
-#else
-    UNROLL for (int i = 0; i < LOADS; i++) {
+    UNROLL for (int i = 0; i < PIECE_CHANNELS; i += MAX(1, LOAD_WORDS * PER_WORD)) {
         global const stored *from = pixel + input_index(0, 0, group * GROUP_IN + channel + i);
-        if (!exists || (GROUP_IN % CHUNK_CHANNELS && channel + i >= GROUP_IN)) piece.at[i] = 0;
-        else piece.at[i] = HALF ? *(global const ushort *)from : *(global const uint *)from;
+        const bool wanted = exists && (GROUP_IN % CHUNK_CHANNELS == 0 || channel + i < GROUP_IN);
+        if (LOAD_WORDS || !HALF) load_words(piece.at + i / PER_WORD, from, wanted);
+        else piece.at[i] = wanted ? *(global const ushort *)from : 0;
     }
-#endif
     return piece;
 }
 
@@ -65,7 +57,7 @@ INLINE void store_piece(Piece piece, local uint4 *slot)
 #define OWN_PIECES (CHUNK_PIECES / ABREAST)
 #define HALO_PIXELS (INPUTS_H * INPUTS_W)
 #define OWN_PIXELS CEIL_DIV(HALO_PIXELS * ABREAST, LOADERS)
-#define PIXEL_LOADS (OWN_PIECES * MIN(LOADS, GROUP_IN + 3 * IN_VECTORS))
+#define PIXEL_LOADS (OWN_PIECES * MIN(LOADS, LOAD_WORDS ? GROUP_IN / PER_WORD : GROUP_IN))
 #define BATCHES CEIL_DIV(OWN_PIXELS, MAX(1, LOAD_REGISTERS / PIXEL_LOADS))
 #define BATCH_PIXELS CEIL_DIV(OWN_PIXELS, BATCHES)
 

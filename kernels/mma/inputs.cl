@@ -3,34 +3,38 @@
 // A lane has ROWS neighbouring rows, and 8 words of each (see step.cl). Nothing here uses a loaded
 // value until `words_of`, so the loads stay in flight while earlier steps are multiplied.
 
-#include "gpu/patches.cl"
 #include "mma/step.cl"
+#include "mma/words.cl"
 
-#define ROWS (2 * BANDS)
-#define BY_CHANNELS INPUTS_IN_VECTORS(4 * PER_WORD)
+#define LOADED_ROWS ROWS
 #define BY_ROWS ROWS_IN_VECTORS(2)
 #define ROW_ALIGNMENT (BY_ROWS ? 2 : 1)
 
-#if BY_CHANNELS || !HALF
+#if LOAD_WORDS || !HALF
 typedef struct { uint at[ROWS][8]; } Loaded;
 #else
 // A register for each half; or, BY_ROWS, for each pair of rows' halves.
 typedef struct { uint at[ROWS][16]; } Loaded;
 #endif
 
+INLINE Origin loaded_origin(Share share, int i)
+{
+    return origin_at(share, get_local_id(0) / 4 * ROWS + i, ROW_ALIGNMENT);
+}
+
+INLINE void place_step(Loaded *loaded, uint address) {}
+
 INLINE void load_step(Loaded *into, global const stored *input, const Origin *origins, int group,
                       int step, bool wanted)
 {
     const int lane = get_local_id(0) % 4;
-    UNROLL for (int i = 0; i < 8 * PER_WORD; i += BY_CHANNELS ? 4 * PER_WORD : 1) {
+    UNROLL for (int i = 0; i < 8 * PER_WORD; i += MAX(1, LOAD_WORDS * PER_WORD)) {
         const Tap tap = tap_at(group, step, column_of_word(lane, i / PER_WORD) + i % PER_WORD);
         UNROLL for (int row = 0; row < ROWS; row += ROW_ALIGNMENT) {
             const bool exists = wanted && is_input(origins[row], tap);
             global const stored *from = input + (origins[row].offset + tap.offset);
-#if BY_CHANNELS
-            const uint4 four = exists ? *(global const uint4 *)from : 0;
-            uint *to = into->at[row] + i / PER_WORD;
-            to[0] = four.x, to[1] = four.y, to[2] = four.z, to[3] = four.w;
+#if LOAD_WORDS
+            load_words(into->at[row] + i / PER_WORD, from, exists);
 #elif BY_ROWS && !HALF
             const uint2 two = exists ? *(global const uint2 *)from : 0;
             into->at[row][i] = two.x, into->at[row + 1][i] = two.y;
@@ -46,7 +50,7 @@ INLINE void load_step(Loaded *into, global const stored *input, const Origin *or
 INLINE void words_of(const Loaded *loaded, uint words[ROWS][2 * PIECES])
 {
     UNROLL for (int row = 0; row < ROWS; row++) {
-#if BY_CHANNELS || !HALF
+#if LOAD_WORDS || !HALF
         split_words(loaded->at[row], words[row], false);
 #else
         const uint *halves = loaded->at[row - row % ROW_ALIGNMENT];

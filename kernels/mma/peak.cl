@@ -3,8 +3,6 @@
 //
 // Defines: those of step.cl, for FP16, and of the included files. A work-group has 128 work-items.
 
-#include "mma/step.cl"
-
 #if WGMMA_PATH
 #include "mma/wgmma.cl"
 #else

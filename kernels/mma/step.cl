@@ -5,6 +5,8 @@
 
 #include "mma/terms.cl"
 
+// A lane has so many neighbouring rows.
+#define ROWS (2 * BANDS)
 #define PIECES (TERMS == FP32 ? 8 : 4)
 // A piece is [TILE_N / 8][2 words][8 channels][4 lanes], as both `wgmma` and `ldmatrix` read it.
 #define PIECE_BYTES (TILE_N * 32)
@@ -16,14 +18,6 @@ INLINE int column_of_word(int lane, int word)
     return (word / 4 * 16 + lane * 4 + word % 4) * PER_WORD;
 }
 
-// The channel that a column of the sums stands for. A lane so gets 16 bytes of neighbours to store.
-#define LANE_CHANNELS (4 * PER_WORD)
-INLINE int channel_of_column(uint n)
-{
-    const uint set = 4 * LANE_CHANNELS;
-    return n / set * set + n % 8 / 2 * LANE_CHANNELS + n % set / 8 * 2 + n % 2;
-}
-
 // A lane's 8 loaded words as the words of every piece.
 INLINE void split_words(const uint *loaded, uint *words, bool are_weights)
 {
@@ -31,6 +25,11 @@ INLINE void split_words(const uint *loaded, uint *words, bool are_weights)
         words[i] = main_word(loaded[i]);
         if (TERMS == FP32) words[8 + i] = cross_word(loaded[i], are_weights);
     }
+}
+
+INLINE void sync_warp(void)
+{
+    asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
 }
 
 INLINE bool takes_tf32(int piece)

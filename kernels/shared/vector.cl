@@ -19,12 +19,8 @@
 
 #if VECTOR_WIDTH == 1
 typedef float vec;
-#define LOAD_HALVES vload_half
-#define STORE_HALVES vstore_half
 #else
 typedef PASTE(float, VECTOR_WIDTH) vec;
-#define LOAD_HALVES PASTE(vload_half, VECTOR_WIDTH)
-#define STORE_HALVES PASTE(vstore_half, VECTOR_WIDTH)
 #endif
 
 // A vector whose lanes are reached by number.
@@ -61,8 +57,8 @@ typedef float stored;
 DEFINE_ALIGNED(2, uint)
 DEFINE_ALIGNED(4, uint2)
 DEFINE_ALIGNED(8, uint4)
-#define LOAD_ALIGNED(count, pointer) load_aligned##count(pointer)
-#define STORE_ALIGNED(count, value, pointer) store_aligned##count(value, pointer)
+#define LOAD_ALIGNED(count, pointer) PASTE(load_aligned, count)(pointer)
+#define STORE_ALIGNED(count, value, pointer) PASTE(store_aligned, count)(value, pointer)
 #else
 #define LOAD_ALIGNED(count, pointer) (*(global const PASTE(float, count) *)(pointer))
 #define STORE_ALIGNED(count, value, pointer) (*(global PASTE(float, count) *)(pointer) = (value))

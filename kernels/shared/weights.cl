@@ -3,7 +3,7 @@
 // Defines: those of vector.cl. For Winograd also KERNEL_H, KERNEL_W, PRODUCTS_H, PRODUCTS_W and the
 // matrices WEIGHTS_H and WEIGHTS_W. For a folded problem also FOLD_H, FOLD_W, SOURCE_KERNEL_H and
 // SOURCE_KERNEL_W; `taps` is then the source's. The sizes are arguments, so that layers share
-// builds.
+// builds. MERGE groups of the layer count as one, with zeros for the channels that do not meet.
 //
 // packed: float [panel][slice][input channel][output channel of the panel]. A panel is `width`
 // output channels of one group, and a slice is a tap or a Winograd product. The pitches count rows
@@ -13,11 +13,12 @@
 
 #include "shared/vector.cl"
 
-INLINE vec gather(global const stored *first, int step, int count)
+// The lanes from `start` up to `end` exist.
+INLINE vec gather(global const stored *first, int step, int start, int end)
 {
     Lanes values;
     UNROLL for (int i = 0; i < VECTOR_WIDTH; i++)
-        values.lane[i] = i < count ? LOAD_ONE(first + i * step) : 0.0f;
+        values.lane[i] = i >= start && i < end ? LOAD_ONE(first + i * step) : 0.0f;
     return values.all;
 }
 
@@ -32,10 +33,13 @@ kernel void pack_weights(global const stored *weights, global float *packed, int
     const int lane = get_global_id(0) * VECTOR_WIDTH;
     int channel = get_global_id(1);
     const int panel = get_global_id(2), group_panels = CEIL_DIV(group_out, width);
-    const int in_group = panel % group_panels * width + lane, count = group_out - in_group;
-    if (count <= 0) return;
+    const int in_group = panel % group_panels * width + lane, own_out = group_out / MERGE;
+    const int start = MERGE > 1 ? channel / group_in * own_out - in_group : 0;
+    const int end = MERGE > 1 ? start + own_out : group_out - in_group;
+    if (end <= 0 || start >= VECTOR_WIDTH) return;
     global vec *out = (global vec *)(packed + (panel * panel_pitch + channel) * width + lane);
     const int slice_step = slice_pitch * width / VECTOR_WIDTH;
+    if (MERGE > 1) channel %= group_in;
 
 #ifdef FOLD_H
     group_in /= FOLD_H * FOLD_W;
@@ -59,7 +63,7 @@ kernel void pack_weights(global const stored *weights, global float *packed, int
             const int i = y * FOLD_H + row_phase, j = x * FOLD_W + column_phase;
             const bool exists = i < SOURCE_KERNEL_H && j < SOURCE_KERNEL_W;
             values[y][x] =
-                gather(weights + (i * SOURCE_KERNEL_W + j) * tap_step, filter, exists * count);
+                gather(weights + (i * SOURCE_KERNEL_W + j) * tap_step, filter, start, exists * end);
         }
     for (int i = 0; i < PRODUCTS_H; i++) {
         vec row[KERNEL_W];
@@ -76,6 +80,6 @@ kernel void pack_weights(global const stored *weights, global float *packed, int
     }
 #else
     for (int tap = 0; tap < taps; tap++)
-        out[tap * slice_step] = gather(weights + tap * tap_step, filter, count);
+        out[tap * slice_step] = gather(weights + tap * tap_step, filter, start, end);
 #endif
 }

@@ -93,6 +93,35 @@ def test_a_work_group_takes_many_tiles_in_turn(nvidia, tiles, precision):
     check(HOPPER, case, pin(HOPPER, "wgmma", nvidia) | small)
 
 
+#: Layers, each with the knobs that lead to one path of the GEMM.
+PATHS = {
+    "odd_channels": (layer(57, 75, 19, 1, batch=3), {"bands": 2}),
+    "even_channels": (layer(58, 34, 23, batch=2), {"split": 2}),
+    "channels_in_fours": (layer(116, 116, 14, 1), {"bands": 1}),
+    "copies": (layer(200, 72, 75, 1, batch=4), {"copies": 1, "warps": 4, "resident": 1}),
+    "copies_with_taps": (layer(72, 41, 21, stride=2), {"copies": 1, "bands": 2, "split": 2}),
+    "merged": (layer(96, 48, 17, groups=24, batch=2), {"merge": 8}),
+    "merged_odd": (layer(18, 30, 11, groups=6), {"merge": 3}),
+}
+
+
+def paths():
+    for (i, path), (j, kernel) in product(enumerate(PATHS), enumerate(TENSOR_CORES)):
+        knobs = PATHS[path][1]
+        if "copies" in knobs and kernel[1] == "mma":
+            continue
+        if "merge" in knobs:
+            yield *kernel, path, in_turn(LAYOUTS, i, j), in_turn(PRECISIONS, i, j)
+        elif kernel[0] == "opencl.im2col-mma":
+            yield from ((*kernel, path, "nhwc", precision) for precision in PRECISIONS)
+
+
+@pytest.mark.parametrize(("name", "instruction", "path", "layout", "precision"), list(paths()))
+def test_paths(nvidia, name, instruction, path, layout, precision):
+    problem, knobs = PATHS[path]
+    check(name, Case(problem, layout, precision, nvidia), pin(name, instruction, nvidia) | knobs)
+
+
 @pytest.mark.parametrize("layout", ["nchw", "nhwc"])
 @pytest.mark.parametrize("size", LARGE)
 @pytest.mark.parametrize(("name", "instruction"), KERNELS)

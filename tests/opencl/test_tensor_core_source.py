@@ -32,6 +32,12 @@ def test_convolutions_build(target, kernel, precision):
     assert kernel_names(plan.launches[-1].program, target) == {"convolve", "split_weights"}
 
 
+def test_copies_and_trays_build(target):
+    name, case = "opencl.im2col-mma", Case(layer(40, 71, 12), "nhwc", "fp16", TARGETS["h100"])
+    plan = registry.load(name).plan(case, registry.configure(name, case, {"copies": 1}))
+    assert kernel_names(plan.launches[-1].program, target) == {"convolve", "split_weights"}
+
+
 @pytest.mark.parametrize("wgmma", [False, True])
 def test_the_roof_kernel_builds(target, wgmma):
     launch = tensor_cores.peak("to", 1, 1, wgmma=wgmma).launch

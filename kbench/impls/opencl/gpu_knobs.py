@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import product as combinations
 from math import hypot
 
-from kbench.arithmetic import ceil_div, soft_max
+from kbench.arithmetic import ceil_div, even_block, soft_max
 from kbench.errors import Unsupported
 from kbench.impls.base import Case, KnobValue, Params
 from kbench.impls.knobs import choices, one_of
@@ -16,6 +16,7 @@ from kbench.winograd.choice import Tiles
 
 KNOBS = {
     "mapping": "gpu: tiled, through local memory, or narrow, for few output channels in a group",
+    "line": "gpu, narrow: whether a work-item's pixels lie in a column or a row",
     "items_m": "gpu: work-items of a work-group along the pixels",
     "items_n": "gpu: work-items of a work-group along the output channels",
     "item_m": "gpu: pixels that a work-item sums",
@@ -95,15 +96,33 @@ def _tiled(algorithm: str, product: Product, pinned: Params) -> Params:
 
 
 def _suits_narrow(algorithm: str, case: Case) -> bool:
-    return case.problem.group_out < 8 and (algorithm != "im2col" or case.problem.groups > 1)
+    p = case.problem
+    return max(p.group_in, p.group_out) < 8 and (algorithm != "im2col" or p.groups > 1)
+
+
+def _narrow_widths(case: Case) -> list[int]:
+    """A work-item's channels are of one group, or else each of its own and side by side."""
+    p = case.problem
+    side_by_side = p.group_in == p.group_out == 1 and case.layout != "nchw"
+    channels = p.out_channels if side_by_side else p.group_out
+    return [width for width in (1, 2, 4) if channels % width == 0]
 
 
 def _narrow(product: Product, pinned: Params) -> Params:
-    p = product.case.problem
+    p, widths = product.case.problem, _narrow_widths(product.case)
+    one_of(pinned, "line", ("column", "row"))
     one_of(pinned, "item_m", range(1, 17))
-    busy = p.out_pixels * p.out_channels // (2048 * device_of(product.case).compute_units)
-    most = max(1, min(8, busy, p.out_height, 16 // p.stride_h))
-    return {"item_m": pinned.get("item_m", ceil_div(p.out_height, ceil_div(p.out_height, most)))}
+    one_of(pinned, "item_n", widths)
+    # In NCHW, lines along rows set neighbouring work-items' addresses apart.
+    planar = product.case.layout == "nchw"
+    wide = p.kernel_w > p.kernel_h * (4 if planar else 1)
+    line = pinned.get("line", "row" if wide else "column")
+    width = int(pinned.get("item_n", widths[-1] if p.group_out > 1 else max(widths[:2])))
+    axis = p.columns if line == "row" else p.rows
+    busy = p.out_pixels * p.out_channels // (512 * width * device_of(product.case).compute_units)
+    reuse = 2 * axis.kernel + 1 if axis.stride == 1 else max(2, axis.kernel - 1)
+    length = even_block(axis.out, min(busy, reuse, 4 if planar and line == "row" else 14))
+    return {"line": line, "item_m": pinned.get("item_m", length), "item_n": width}
 
 
 def winograd_cost(case: Case, tiles: Tiles, flops_per_byte: float) -> float:
@@ -149,6 +168,10 @@ def estimate(algorithm: str, case: Case, params: Params) -> float | None:
 def candidates(algorithm: str, case: Case) -> Mapping[str, Sequence[KnobValue]]:
     p = case.problem
     if _suits_narrow(algorithm, case):
-        return {"item_m": (1, 2, 4, 7, 8)}
+        return {
+            "line": ("column", "row"),
+            "item_m": (1, 2, 4, 7, 14),
+            "item_n": _narrow_widths(case),
+        }
     gather = {"gather": ("implicit", "explicit")} if algorithm == "im2col" and p.taps > 1 else {}
     return {**gather, **_values(slides(algorithm, p)), "split": _SPLITS}

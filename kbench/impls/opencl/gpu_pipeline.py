@@ -78,12 +78,13 @@ class Product:
 
     def packing(self, tile_n: int, depth_multiple: int) -> Packing:
         """Weights whose depth is padded with zeros, in each slice."""
-        p = self.layer.problem
-        depth = round_up(self.case.problem.depth, depth_multiple)
-        slice_pitch = depth if self.tiles.is_winograd else self.case.problem.group_in
+        layer, p = self.layer.problem, self.case.problem
+        depth = round_up(p.depth, depth_multiple)
+        slice_pitch = depth if self.tiles.is_winograd else p.group_in
         if self.source is Source.PATCHES:
-            slice_pitch = p.group_in
-        return Packing(self.layer, self.tiles, p.groups, tile_n, slice_pitch, self.slices * depth)
+            slice_pitch = layer.group_in
+        sizes = p.groups, tile_n, slice_pitch, self.slices * depth
+        return Packing(self.layer, self.tiles, *sizes, merge=layer.groups // p.groups)
 
     def defines(self, packing: Packing, units: Tiles | None = None) -> Defines:
         """For patches.cl, but for the tile's rows and depth, and the split."""
@@ -97,7 +98,14 @@ class Product:
         }
 
 
-def product_of(case: Case, params: Params) -> Product:
+def merged(case: Case, params: Params) -> Case:
+    """With narrow groups joined into wider ones, whose weights are mostly zeros."""
+    p, merge = case.problem, int(params.get("merge", 1))
+    return case if merge == 1 else replace(case, problem=replace(p, groups=p.groups // merge))
+
+
+def product_of(layer: Case, params: Params) -> Product:
+    case = merged(layer, params)
     p, tiles = case.problem, tiles_of(case.problem, params)
     if tiles.is_winograd:
         between = Problem.create(
@@ -111,7 +119,7 @@ def product_of(case: Case, params: Params) -> Product:
         layout = "nchw" if case.layout == "nchw" else "nhwc"
         precision = "tf32" if case.precision == "fp16" else case.precision  # float32 in memory
         inner = replace(case, problem=between, layout=layout, precision=precision)
-        return Product(case, tiles, inner, Source.TRANSFORMED)
+        return Product(layer, tiles, inner, Source.TRANSFORMED)
     if params.get("gather") == "explicit":
         patches = Problem.create(
             batch=p.batch,
@@ -124,12 +132,12 @@ def product_of(case: Case, params: Params) -> Product:
             activation=p.activation,
         )
         inner = defines.flattened(replace(case, problem=patches))
-        return Product(case, tiles, inner, Source.PATCHES)
+        return Product(layer, tiles, inner, Source.PATCHES)
     if params.get("relay"):
         channels = round_up(p.in_channels, piece_channels(case) if p.groups == 1 else 1)
         inner = replace(case, problem=replace(p, in_channels=channels))
-        return Product(case, tiles, inner, Source.RELAID)
-    return Product(case, tiles, case)
+        return Product(layer, tiles, inner, Source.RELAID)
+    return Product(layer, tiles, case)
 
 
 def piece_channels(case: Case) -> int:

@@ -126,13 +126,21 @@ def _tiled(algorithm: str, product: Product, params: Params) -> Plan:
 
 def _narrow(product: Product, params: Params) -> Plan:
     case, p, layer = product.case, product.case.problem, product.layer.problem
-    units = Tiles(Tiling(p.rows, int(params["item_m"])), Tiling(p.columns, 1))
+    length, width, across = int(params["item_m"]), int(params["item_n"]), params["line"] == "row"
+    units = Tiles(
+        Tiling(p.rows, 1 if across else length), Tiling(p.columns, length if across else 1)
+    )
     panel_pitch = product.tiles.products * layer.group_in
     packing = Packing(product.layer, product.tiles, 1, p.out_channels, layer.group_in, panel_pitch)
-    program = Program(
-        "gpu/narrow.cl", {**defines.grid(case, units, 1), "TAP_STRIDE": units.rows.stride}
+    known = {
+        **defines.grid(case, units, width),
+        "ACROSS": across,
+        "TAP_STRIDE": units[across].stride,
+    }
+    program, items = (
+        Program("gpu/narrow.cl", known),
+        p.batch * units.per_image * p.out_channels // width,
     )
-    items = p.batch * units.per_image * p.out_channels
     arguments = product.input, "packed", "bias", product.output
     launch = each_item(case, "gemm", program, "convolve", items, *arguments)
     launch = launch._replace(groups=(*launch.groups, product.slices))

@@ -1,28 +1,27 @@
 """The plan for direct convolution on Hopper's tensor cores: kernels/mma/direct.cl."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 from kbench.arithmetic import ceil_div, even_block, round_up
 from kbench.impls.base import Case, Params
 from kbench.impls.opencl.base import device_of
-from kbench.impls.opencl.gpu_pipeline import each_item, piece_channels, product_of
-from kbench.impls.opencl.mma_plan import TERMS, register_limit
-from kbench.impls.opencl.packing import Packing
+from kbench.impls.opencl.gpu_pipeline import each_item, merged, piece_channels, product_of
+from kbench.impls.opencl.mma_plan import LOCAL_BYTES, TERMS, register_limit
 from kbench.opencl.plan import Buffer, Launch, Plan, Program
 from kbench.winograd.choice import Tiles
 from kbench.winograd.tiling import Tiling
 
-#: The most local memory that Hopper gives a work-group, less the barriers.
-_LOCAL_BYTES = 226 * 1024
-#: Of that, for the weights. What is left over is cache, which the loads of the input need.
-_STREAM_BYTES = 96 * 1024
+#: Local memory for weights that stream, or that stay. The rest is cache, which the input needs.
+_STREAM_BYTES, _KEPT_BYTES = 96 * 1024, 160 * 1024
 #: The instructions whose weights come together, and a loader's registers that hold no input.
 _STEP_LENGTH, _LOADER_OVERHEAD = 6, 64
 #: The depth, in tf32 instructions, after which truncated sums move into float32 totals.
 _FLUSH_LENGTH = 72
 #: The most outputs that one instruction takes, and the most instructions that are unrolled.
 MOST_COLUMNS, _LONGEST_CHUNK = 256, 256
+#: The output channels that one instruction takes.
+SET_CHANNELS = 64
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Shape:
 
     @classmethod
     def of(cls, case: Case, params: Params) -> "Shape":
-        return cls(case, *(int(params[field.name]) for field in fields(cls)[1:]))
+        return cls(merged(case, params), *(int(params[field.name]) for field in fields(cls)[1:]))
 
     @cached_property
     def units(self) -> Tiles:
@@ -116,7 +115,7 @@ class Shape:
     @cached_property
     def sets(self) -> int:
         """Of four warps, that multiply."""
-        return self.tiles * self.tile_n // 64
+        return self.tiles * self.tile_n // SET_CHANNELS
 
     @cached_property
     def registers(self) -> int:
@@ -127,22 +126,36 @@ class Shape:
         return self.registers - _LOADER_OVERHEAD
 
     @cached_property
+    def panels(self) -> int:
+        return product_of(self.case, {}).panels(self.tile_n)
+
+    @cached_property
     def shares(self) -> int:
-        panels = product_of(self.case, {}).panels(self.tile_n)
-        return panels * ceil_div(self.case.problem.batch * self.units.per_image, self.tiles)
+        return self.panels * ceil_div(self.case.problem.batch * self.units.per_image, self.tiles)
 
     @cached_property
     def work_groups(self) -> int:
-        return min(self.shares, device_of(self.case).compute_units)
+        """Where it adds no round, so many that each keeps to one panel."""
+        most = min(self.shares, device_of(self.case).compute_units)
+        even = most // self.panels * self.panels
+        return even if even * ceil_div(self.shares, most) >= self.shares else most
 
     @cached_property
     def halos(self) -> int:
-        room = (_LOCAL_BYTES - 3 * self.step_bytes) // (self.tiles * self.halo_bytes)
+        room = (LOCAL_BYTES - 3 * self.step_bytes) // (self.tiles * self.halo_bytes)
         return self.tiles * min(room, 2)
 
     @cached_property
+    def keeps_weights(self) -> bool:
+        room = min(LOCAL_BYTES - self.halos * self.halo_bytes, _KEPT_BYTES)
+        fit = self.chunks * self.chunk_steps * self.step_bytes <= room
+        return fit and self.work_groups % self.panels == 0
+
+    @cached_property
     def stages(self) -> int:
-        room = min(_LOCAL_BYTES - self.halos * self.halo_bytes, _STREAM_BYTES)
+        if self.keeps_weights:
+            return self.chunks * self.chunk_steps
+        room = min(LOCAL_BYTES - self.halos * self.halo_bytes, _STREAM_BYTES)
         return max(3, min(room // self.step_bytes, 16))
 
     @cached_property
@@ -159,8 +172,10 @@ class Shape:
 
 def plan(case: Case, params: Params) -> Plan:
     shape, p = Shape.of(case, params), case.problem
-    product, depth = product_of(case, {}), shape.chunks * shape.chunk_channels
-    packing = Packing(case, product.tiles, p.groups, shape.tile_n, depth, p.taps * depth)
+    product, depth = product_of(case, params), shape.chunks * shape.chunk_channels
+    packing = replace(
+        product.packing(shape.tile_n, 1), slice_pitch=depth, panel_pitch=p.taps * depth
+    )
     known = {
         **product.defines(packing, shape.units),
         "TERMS": TERMS[case.precision].code,
@@ -182,6 +197,7 @@ def plan(case: Case, params: Params) -> Plan:
         "STEP_LENGTH": shape.step_length,
         "HALOS": shape.halos,
         "STAGES": shape.stages,
+        "KEEPS_WEIGHTS": shape.keeps_weights,
         "LOAD_REGISTERS": shape.load_registers,
         "DEPTH_OVERHANGS": False,
         "WRITES_PARTS": False,

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
+from kbench.arithmetic import largest_divisor
+from kbench.errors import Unsupported
 from kbench.impls.base import Case, KnobValue, Params
 from kbench.impls.knobs import all_used, one_of
 from kbench.impls.opencl import gpu_pipeline, halo_knobs, halo_plan, mma_knobs, mma_plan
@@ -15,12 +17,29 @@ from kbench.opencl.plan import Plan
 from kbench.target import Target
 from kbench.winograd import choice
 
+_MERGE_KNOB = {"merge": "narrow groups that are multiplied as one, with zeros between them"}
+
+
+def _merge(case: Case, pinned: Params, channels: int) -> Params:
+    """By default, as many groups as fit the `channels` that the least tile multiplies anyway."""
+    p = case.problem
+    merge = pinned.get("merge", largest_divisor(p.groups, max(1, channels // p.group_out)))
+    if isinstance(merge, str) or merge < 1 or p.groups % merge:
+        raise Unsupported(f"merge must divide the layer's {p.groups} groups")
+    return {"merge": merge}
+
+
+def _merge_candidates(case: Case) -> Mapping[str, Sequence[KnobValue]]:
+    merges = sorted({_merge(case, {}, channels)["merge"] for channels in (1, 16, 32, 64, 128)})
+    return {"merge": merges} if len(merges) > 1 else {}
+
 
 class Im2colMma(PlannedImplementation):
     layouts = LAYOUTS
     precisions = ("fp32", "tf32", "fp16")
     knobs: ClassVar[Mapping[str, str]] = {
         "relay": "1 to copy the input into NHWC, with padded channels, before the GEMM",
+        **_MERGE_KNOB,
         **mma_knobs.KNOBS,
     }
 
@@ -44,13 +63,15 @@ class Im2colMma(PlannedImplementation):
     def choose(self, case: Case, pinned: Params) -> Params:
         one_of(pinned, "instruction", self.instructions(case))
         instruction = str(pinned.get("instruction") or self.instructions(case)[0])
-        around = self.around(case, pinned)
+        merge = _merge(case, pinned, min(mma_knobs.VALUES["tile_n"]))
+        around = {**merge, **self.around(gpu_pipeline.merged(case, merge), pinned)}
         product = gpu_pipeline.product_of(flattened(case), around)
         return {**around, **mma_knobs.choose(product, instruction, pinned)}
 
     def candidates(self, case: Case) -> Mapping[str, Sequence[KnobValue]]:
         relay = {"relay": (0, 1)} if "relay" in self.knobs and gpu_pipeline.can_relay(case) else {}
-        return {**relay, "instruction": self.instructions(case), **mma_knobs.VALUES}
+        instruction = {"instruction": self.instructions(case)}
+        return {**_merge_candidates(case), **relay, **instruction, **mma_knobs.VALUES}
 
     def estimate(self, case: Case, params: Params) -> float:
         product = gpu_pipeline.product_of(flattened(case), params)
@@ -61,7 +82,7 @@ class Im2colMma(PlannedImplementation):
 
 
 class WinogradMma(Im2colMma):
-    knobs: ClassVar[Mapping[str, str]] = {**choice.KNOBS, **mma_knobs.KNOBS}
+    knobs: ClassVar[Mapping[str, str]] = {**choice.KNOBS, **_MERGE_KNOB, **mma_knobs.KNOBS}
 
     def around(self, case: Case, pinned: Params) -> Params:
         # Transformed values stay float32 in memory; tf32 has as many bits as float16.
@@ -87,11 +108,16 @@ class DirectMma(Im2colMma):
         return None
 
     def choose(self, case: Case, pinned: Params) -> Params:
-        choose = super().choose if case.problem.taps == 1 else halo_knobs.choose
-        return all_used(pinned, choose(case, pinned), "kernel")
+        if case.problem.taps == 1:
+            return all_used(pinned, super().choose(case, pinned), "kernel")
+        merge = _merge(case, pinned, halo_plan.SET_CHANNELS)
+        chosen = halo_knobs.choose(gpu_pipeline.merged(case, merge), pinned)
+        return all_used(pinned, {**merge, **chosen}, "kernel")
 
     def candidates(self, case: Case) -> Mapping[str, Sequence[KnobValue]]:
-        return super().candidates(case) if case.problem.taps == 1 else halo_knobs.candidates(case)
+        if case.problem.taps == 1:
+            return super().candidates(case)
+        return {**_merge_candidates(case), **halo_knobs.candidates(case)}
 
     def estimate(self, case: Case, params: Params) -> float:
         if case.problem.taps == 1:

@@ -1,7 +1,9 @@
 """The tensor-core kernels' knobs: their candidates, and their defaults by a model of the time."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product as combinations
+from math import gcd
 
 from kbench.arithmetic import ceil_div, soft_max
 from kbench.errors import Unsupported
@@ -10,7 +12,7 @@ from kbench.impls.knobs import choices, one_of
 from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.defines import is_pointwise
 from kbench.impls.opencl.gpu_pipeline import Product, Source
-from kbench.impls.opencl.mma_plan import TERMS, Shape, register_limit
+from kbench.impls.opencl.mma_plan import Shape, register_limit
 
 KNOBS = {
     "instruction": "mma, from Ampere on, or wgmma, on Hopper",
@@ -18,6 +20,7 @@ KNOBS = {
     "bands": "bands of 16 pixels that a warp sums",
     "tile_n": "output channels that a work-group sums",
     "lookahead": "steps by which the loads of the input run ahead",
+    "copies": "1 to load the input by way of local memory, which takes fewer registers",
     "overlap": "1 to prepare a step while the one before is multiplied, at a cost in registers",
     "resident": "work-groups on each compute unit",
     "split": "work-groups that share one tile's depth",
@@ -29,26 +32,28 @@ VALUES: Mapping[str, Sequence[int]] = {
     "lookahead": (1, 2, 3, 4),
     "overlap": (0, 1),
     "resident": (1, 2, 3, 4),
+    "copies": (0, 1),
     "split": (1, 2, 3, 4, 6, 8, 12, 16),
 }
 
 
-def _registers(pieces: int, bands: int, tile_n: int, lookahead: int, overlap: int) -> int:
+def _registers(s: Shape) -> int:
     """About how many a work-item needs, without the float32 totals, which may spill."""
-    return bands * (tile_n // 2 + 4 * pieces * (1 + overlap) + 16 * lookahead) + 28
+    loading = 16 * (1 if s.copies else s.lookahead)
+    return s.bands * (s.tile_n // 2 + 4 * s.terms.pieces * (1 + s.overlap) + loading) + 28
 
 
 def _narrow_loads(product: Product) -> float:
     """0 if the input comes in 16-byte loads, and 1 if in single floats: see inputs.cl."""
     p, halves = product.case.problem, 1 + (product.case.precision == "fp16")
     planar = product.case.layout == "nchw" and product.source is not Source.RELAID
-    if not planar and p.group_in % (4 * halves) == 0:
-        return 0
+    if not planar and p.group_in % halves == 0:
+        return (4 / gcd(p.group_in // halves, 4) - 1) / 3
     return halves / 2 if planar and is_pointwise(p) and p.width % 2 == 0 else halves
 
 
 def cycles(s: Shape) -> float:
-    """The busiest compute unit's time. The constants are fitted to timings on an H200."""
+    """The busiest compute unit's time. The constants are fitted to timings on an H100 and H200."""
     p, pieces, item_bytes = s.product.case.problem, s.terms.pieces, 128 / s.terms.tile_k
     narrow = _narrow_loads(s.product)
     shares = ceil_div(s.shares, device_of(s.product.case).compute_units)
@@ -61,35 +66,41 @@ def cycles(s: Shape) -> float:
         multiply *= 1.2 + 1.2 / s.bands
     prepare = s.bands * (140 + 18 * pieces + 174 * narrow)
     alone = 250 + prepare / 2 + multiply * (1 - 0.4 * s.overlap * (1 - 1 / s.lookahead))
-    traffic = together * (s.step_bytes + s.tile_m * (68 if p.taps > 1 else 137)) / 72
+    # Copies suffer more than plain loads do when several panels read the same rows.
+    again = 0.9 + 0.08 * s.product.panels(s.tile_n) if s.copies else 1
+    traffic = together * (s.step_bytes + again * s.tile_m * (68 if p.taps > 1 else 137)) / 72
     step = soft_max(multiply * sets, prepare * sets, alone, traffic, 635 / s.lookahead)
     if s.share_steps > s.flush_steps:
-        needed = _registers(pieces, s.bands, s.tile_n, s.lookahead, s.overlap) + 0.4 * sums
+        needed = _registers(s) + 0.4 * sums
         spilled = max(0, needed - register_limit(s.warps, s.resident))
         step += spilled * sets * (1.6 + 29 / s.flush_steps)
 
     store = sums * (3.6 + 1.7 * sets * item_bytes)
     join = (s.split > 1) * (1000 + sums * (19 * sets + 4.3 * s.split))
     memory = item_bytes * s.product.slices * p.elements / 2750
-    start = 75 * s.lookahead * s.bands * (1 + narrow)
+    if s.steps > 2 and not s.copies:  # too few loads are on their way to keep the memory busy
+        memory *= 1.15
+    start = 75 * s.lookahead * s.bands * (1 + narrow) + 500 * s.copies
     return start + soft_max(rounds * (s.share_steps * step + store + join), memory)
 
 
 def _shapes(product: Product, instruction: str, pinned: Params) -> Iterator[Shape]:
     """Those that fit, and that are worth a look or are pinned."""
-    units, pieces = device_of(product.case).compute_units, TERMS[product.case.precision].pieces
+    units = device_of(product.case).compute_units
     *tiles, splits = (choices(pinned, knob, free) for knob, free in VALUES.items())
-    for tile in combinations(*tiles):
-        warps, bands, tile_n, lookahead, overlap, resident = tile
-        if _registers(pieces, bands, tile_n, lookahead, overlap) > register_limit(warps, resident):
+    for warps, bands, tile_n, lookahead, overlap, resident, copies in combinations(*tiles):
+        whole = Shape(
+            product, instruction, warps, bands, tile_n, lookahead, overlap, resident, copies, 1
+        )
+        if _registers(whole) > register_limit(warps, resident):
             continue
         if overlap and (lookahead == 1 or instruction == "mma"):
             continue
         for split in splits:
-            shape = Shape(
-                product, instruction, warps, bands, tile_n, lookahead, overlap, resident, split
-            )
-            if (split - 1) * shape.share_steps < shape.steps and shape.stages >= 2 + overlap:
+            shape = replace(whole, split=split)
+            needed = shape.shares > (resident - 1) * units or "resident" in pinned
+            all_work = needed and (split - 1) * shape.share_steps < shape.steps
+            if all_work and (shape.keeps_weights or shape.stages >= 2 + overlap):
                 yield shape
             if shape.shares >= 3 * units:
                 break
@@ -98,6 +109,10 @@ def _shapes(product: Product, instruction: str, pinned: Params) -> Iterator[Shap
 def choose(product: Product, instruction: str, pinned: Params) -> Params:
     for knob, values in VALUES.items():
         one_of(pinned, knob, range(1, 33) if knob == "split" else values)
+    if instruction == "mma" or _narrow_loads(product):
+        if pinned.get("copies"):
+            raise Unsupported("copies needs wgmma, and channels side by side in whole 16 bytes")
+        pinned = {**pinned, "copies": 0}
     best = min(_shapes(product, instruction, pinned), key=cycles, default=None)
     if best is None:
         raise Unsupported("the tile does not fit the registers, the local memory or the depth")

@@ -22,6 +22,8 @@ class Terms(NamedTuple):
 
 TERMS = {"fp16": Terms(0, 4, 64, 0), "tf32": Terms(1, 4, 32, 3e-4), "fp32": Terms(2, 8, 32, 9e-7)}
 _REGISTER_FILE = 2**16
+#: The most local memory that Hopper gives a work-group, less the barriers.
+LOCAL_BYTES = 226 * 1024
 #: Local memory for stages, over the work-groups of a compute unit. The rest is left as cache.
 #: Hopper gives a work-group more than the driver reports; other cards are held to the report.
 _STAGE_BYTES = {"wgmma": 160 * 1024, "mma": 96 * 1024}
@@ -39,6 +41,7 @@ class Shape:
     lookahead: int
     overlap: int
     resident: int
+    copies: int
     split: int
 
     @classmethod
@@ -82,12 +85,38 @@ class Shape:
         return self.terms.pieces * self.tile_n * 32
 
     @cached_property
-    def stages(self) -> int:
-        turns = self.share_steps * ceil_div(self.shares, self.work_groups)
+    def tray_bytes(self) -> int:
+        """For each warp: see results.cl."""
+        case = self.product.case
+        return 1024 * (case.layout == "nhwc" and case.problem.group_out % 4 > 0)
+
+    @cached_property
+    def copy_bytes(self) -> int:
+        """For each warp and step: see copied_inputs.cl."""
+        return self.copies * self.bands * 16 * 128
+
+    @cached_property
+    def room(self) -> int:
+        """The local memory for stages."""
         room = _STAGE_BYTES[self.instruction] // self.resident
+        if self.copies:  # these need no cache; each work-group costs the driver a little
+            room = LOCAL_BYTES // self.resident - 1024
         if self.instruction == "mma":
             room = min(room, device_of(self.product.case).local_bytes)
-        return min(room // self.step_bytes, max(turns, 2), 8)
+        return room - self.warps * (self.tray_bytes + self.lookahead * self.copy_bytes)
+
+    @cached_property
+    def keeps_weights(self) -> bool:
+        """Over several shares it would gain nothing, and cost registers."""
+        fit = self.share_steps * self.step_bytes <= self.room
+        return self.instruction == "wgmma" and self.shares == self.work_groups and fit
+
+    @cached_property
+    def stages(self) -> int:
+        if self.keeps_weights:
+            return self.share_steps
+        turns = self.share_steps * ceil_div(self.shares, self.work_groups)
+        return min(self.room // self.step_bytes, max(turns, 2), 8)
 
 
 def register_limit(warps: int, resident: int) -> int:
@@ -114,6 +143,9 @@ def plan(product: Product, params: Params) -> Plan:
         "LOOKAHEAD": shape.lookahead,
         "OVERLAP": shape.overlap,
         "STAGES": shape.stages,
+        "COPY_BYTES": shape.copy_bytes,
+        "KEEPS_WEIGHTS": shape.keeps_weights,
+        "TRAY_BYTES": shape.tray_bytes,
         "DEPTH_OVERHANGS": steps * terms.tile_k > p.depth,
         "WRITES_PARTS": False,
     }

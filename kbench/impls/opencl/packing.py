@@ -19,6 +19,7 @@ class Packing:
     slice_pitch: int
     panel_pitch: int
     source: Problem | None = None  #: the real layer, if the case is its folded form
+    merge: int = 1  #: groups of the layer in each of `groups`
 
     @property
     def panels(self) -> int:
@@ -30,7 +31,7 @@ class Packing:
 
     def launch(self, vector_width: int, group_size: int | None, into: str = "packed") -> Launch:
         p = self.case.problem
-        known = defines.storage(self.case, vector_width)
+        known = {**defines.storage(self.case, vector_width), "MERGE": self.merge}
         if self.tiles.is_winograd:
             known = {**known, **defines.weight_transforms(self.tiles)}
         if self.source:
@@ -42,6 +43,6 @@ class Packing:
             Program("shared/weights.cl", known),
             "pack_weights",
             ("weights", into, *sizes, self.width, self.slice_pitch, self.panel_pitch),
-            (self.width // vector_width, p.group_in, self.panels),
+            (self.width // vector_width, self.merge * p.group_in, self.panels),
             group_size,
         )
