@@ -109,10 +109,12 @@ def _shapes(product: Product, instruction: str, pinned: Params) -> Iterator[Shap
 def choose(product: Product, instruction: str, pinned: Params) -> Params:
     for knob, values in VALUES.items():
         one_of(pinned, knob, range(1, 33) if knob == "split" else values)
-    if instruction == "mma" or _narrow_loads(product):
-        if pinned.get("copies"):
-            raise Unsupported("copies needs wgmma, and channels side by side in whole 16 bytes")
-        pinned = {**pinned, "copies": 0}
+    p, can_copy = product.case.problem, instruction == "wgmma" and not _narrow_loads(product)
+    if pinned.get("copies") and not can_copy:
+        raise Unsupported("copies needs wgmma, and channels side by side in whole 16 bytes")
+    # Copies take the place of the cache, from which taps without a stride read their inputs again.
+    if not can_copy or (p.taps > 1 and p.stride_w == 1):
+        pinned = {"copies": 0, **pinned}
     best = min(_shapes(product, instruction, pinned), key=cycles, default=None)
     if best is None:
         raise Unsupported("the tile does not fit the registers, the local memory or the depth")

@@ -87,8 +87,8 @@ class Shape:
     @cached_property
     def tray_bytes(self) -> int:
         """For each warp: see results.cl."""
-        case = self.product.case
-        return 1024 * (case.layout == "nhwc" and case.problem.group_out % 4 > 0)
+        layout, channels = self.product.case.layout, self.product.case.problem.group_out
+        return 1024 * (layout == "nhwc" and channels % 4 > 0 and channels > 4)
 
     @cached_property
     def copy_bytes(self) -> int:
