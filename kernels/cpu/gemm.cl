@@ -13,6 +13,7 @@
 //
 // With FINISHES the last pass applies the epilogue, and in NHWC stores straight to the output.
 
+#include "cpu/groups.cl"
 #include "cpu/output.cl"
 
 #define SEGMENT_CHUNKS CEIL_DIV(SEGMENT_DEPTH, CHUNK_DEPTH)

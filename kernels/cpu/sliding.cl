@@ -11,6 +11,7 @@
 // a run's outputs; and those of the included files.
 
 #include "cpu/band.cl"
+#include "cpu/groups.cl"
 #include "cpu/window.cl"
 
 #define SPAN ((TILE_W - 1) * TAP_STRIDE + STEP_TAPS)

@@ -2,7 +2,7 @@
 //
 // The units of grid.cl are cut into strips of STRIP_UNITS (all of them, or one row of a wide
 // image), and each strip into blocks of BLOCK_UNITS. The output channels of each of PANEL_GROUPS
-// are cut into panels of TILE_VECTORS vectors. A task is one panel of one block.
+// are cut into panels of PANEL. A task is one panel of one block.
 //
 // Each worker starts on its own run of tasks, and then helps the others with theirs, so a thread
 // that wakes late delays nobody. `counters` has a cache line for each worker and one more; it is
@@ -13,7 +13,6 @@
 #include "cpu/simd.cl"
 #include "shared/grid.cl"
 
-#define PANEL (TILE_VECTORS * VECTOR_WIDTH)
 #define PANEL_GROUP_OUT (OUT_CHANNELS / PANEL_GROUPS)
 #define GROUP_PANELS CEIL_DIV(PANEL_GROUP_OUT, PANEL)
 #define PANELS (PANEL_GROUPS * GROUP_PANELS)

@@ -1,14 +1,12 @@
 // The input as the CPU kernels see it: float32, with each pixel's channels together.
 //
 // With IN_PLACE that is the input itself, and padding is read from `zeros`. Otherwise a block first
-// copies the rectangle that it reads, padding included, into a window in the worker's scratch:
-// [row][WINDOW_COLUMNS][PIXEL_PITCH], keeping every ROW_STEP-th row and COLUMN_STEP-th column.
-// Rows are numbered through the whole batch, IMAGE_ROWS to an image, so a block can span images.
+// copies its frame into a window in the worker's scratch: [row][WINDOW_COLUMNS][PIXEL_PITCH].
 //
 // If FOLD_H and FOLD_W are defined, the problem is a folded one (see kbench/winograd/folding.py),
 // and the SOURCE_* defines describe the real input.
 
-#include "cpu/tasks.cl"
+#include "cpu/frame.cl"
 
 #define LAST_X (unit_at(GRID_W - 1).x)
 #define ROW_PITCH (WINDOW_COLUMNS * PIXEL_PITCH)
@@ -22,11 +20,6 @@ typedef struct {
 typedef struct {
     int offset, y, x;
 } Origin;
-
-INLINE int row_number(Unit unit)
-{
-    return unit.image * IMAGE_ROWS + unit.y + PAD_TOP;
-}
 
 INLINE Origin origin_of(Window window, int index)
 {
@@ -115,18 +108,14 @@ INLINE Window open_window(Task task, global const stored *input, global const fl
 #if IN_PLACE
     const Window window = {input, zeros, 0, 0};
 #else
-    const Unit first = unit_at(task.first), last = unit_at(task.first + task.count - 1);
-    const bool one_row = STRIP_UNITS == GRID_W;
-    const Window window = {buffer, zeros, row_number(first), one_row ? first.x : -PAD_LEFT};
-    const int last_row = row_number(last) + (INPUTS_H - 1) * DILATION_H;
-    const int last_x = last.x + (INPUTS_W - 1) * DILATION_W;
-    const int columns = one_row ? (last_x - first.x) / COLUMN_STEP + 1 : WINDOW_COLUMNS;
-    const int start = clamp(CEIL_DIV(-window.first_x, COLUMN_STEP), 0, columns);
-    const int end = clamp(CEIL_DIV(WIDTH - window.first_x, COLUMN_STEP), start, columns);
+    const Frame frame = frame_of(task);
+    const Window window = {buffer, zeros, frame.first_row, frame.first_x};
+    const int2 inside = columns_inside(frame.first_x, COLUMN_STEP, frame.columns);
+    const int columns = frame.columns, start = inside.x, end = inside.y;
 
     for (int channel = 0; channel < IN_CHANNELS; channel += VECTOR_WIDTH) {
         global float *to = buffer + channel;
-        for (uint row = window.first_row; row <= last_row; row += ROW_STEP, to += ROW_PITCH) {
+        for (uint row = frame.first_row; row <= frame.last_row; row += ROW_STEP, to += ROW_PITCH) {
             const int y = row % IMAGE_ROWS - PAD_TOP;
             if ((uint)y >= HEIGHT) {
                 clear_pixels(to, columns);

@@ -1,12 +1,14 @@
 """The CPU kernels' special paths. Each test first shows, from the plan, that its path is taken."""
 
+import random
 from dataclasses import replace
+from itertools import product
 
 import pytest
 
 from kbench.impls import registry
 from kbench.impls.base import Case
-from tests.impls.checks import LAYOUTS, PORTABLE, check, in_turn, layer, slow
+from tests.impls.checks import LAYOUTS, PORTABLE, check, in_turn, layer, random_problem, slow
 
 FOLDED = {
     "stem": layer(3, 20, [19, 22], 7, stride=2, padding=[3, 0, 1, 4], batch=2),
@@ -21,10 +23,20 @@ SLIDING = {
     "large_stride": layer(16, 16, [9, 70], 3, groups=16, stride=9, padding=4),
     "few_outputs": layer(32, 2, [7, 29], [3, 9], dilation=[1, 2]),
 }
+PLANAR = {
+    "depthwise": layer(19, 19, [17, 13], groups=19, batch=2, activation="relu6"),
+    "stem": layer(3, 13, [19, 70], 7, stride=2, padding=[3, 0, 1, 4], activation="relu"),
+    "pointwise": layer(21, 14, [9, 31], 1, batch=3),
+    "one_channel": layer(1, 1, [23, 41], [11, 4], stride=[1, 2], bias=False),
+    "dilated_groups": layer(12, 8, [29, 31], 3, groups=4, dilation=[4, 3], stride=[2, 3], batch=2),
+    "stride_above_kernel": layer(2, 5, [9, 90], 2, stride=5, padding=20),
+    "long_rows": layer(17, 2, [2, 1501], [1, 3], dilation=[1, 9], batch=2),
+}
 
 
 def check_path(name, case, pinned, file, **expected):
-    pinned = {"family": "cpu", **pinned}
+    lanes = {"lanes": "pixels" if file == "planar" else "channels"} if "direct" in name else {}
+    pinned = {"family": "cpu", **lanes, **pinned}
     (launch,) = registry.load(name).plan(case, registry.configure(name, case, pinned)).launches
     assert launch.program.file == f"cpu/{file}.cl"
     assert {key: launch.program.defines[key] for key in expected} == expected
@@ -53,6 +65,50 @@ def test_sliding(target, problem, layout, precision, width):
     case = Case(SLIDING[problem], layout, precision, target)
     lanewise = case.problem.groups > 1
     check_path("opencl.direct", case, {"vector_width": width}, "sliding", LANEWISE=lanewise)
+
+
+def planar_cases():
+    for (i, problem), (j, layout) in product(enumerate(PLANAR), enumerate(["nchw", "nhwc"])):
+        values = (
+            problem,
+            layout,
+            in_turn(("fp32", "fp32", "fp16"), i, j),
+            in_turn((8, 4, 16), i, 2 * j),
+        )
+        yield slow(*values) if i > 1 or j else values
+
+
+@pytest.mark.parametrize(("problem", "layout", "precision", "width"), list(planar_cases()))
+def test_planar(target, problem, layout, precision, width):
+    case = Case(PLANAR[problem], layout, precision, target)
+    check_path("opencl.direct", case, {"vector_width": width}, "planar")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(16))
+def test_planar_tiles_of_any_shape(target, seed):
+    rng = random.Random(seed)
+    case = Case(random_problem(rng, 12), in_turn(("nchw", "nhwc"), seed), "fp32", target)
+    sizes = "register_rows", "register_vectors", "register_channels"
+    pinned = {knob: rng.randint(1, 3) for knob in sizes} | {"block_rows": rng.choice([1, 3, 50])}
+    check_path("opencl.direct", case, pinned, "planar")
+
+
+@pytest.mark.parametrize(
+    ("problem", "layout", "pinned", "lanes"),
+    [
+        (layer(96, 96, 56, groups=96), "nchw", {}, "pixels"),
+        (layer(96, 96, 56, groups=96), "nhwc", {}, "channels"),
+        (layer(96, 96, 56, groups=96), "nchw8", {}, "channels"),
+        (layer(96, 96, 56, groups=96), "nchw", {"register_rows": 6}, "channels"),
+        (layer(1, 1, 256, 11), "nhwc", {}, "pixels"),
+        (layer(512, 512, 7, 1), "nchw", {}, "channels"),
+        (layer(512, 512, 7, 1), "nchw", {"register_channels": 4}, "pixels"),
+    ],
+)
+def test_what_vectors_hold_by_default(target, problem, layout, pinned, lanes):
+    case = Case(problem, layout, "fp32", target)
+    assert registry.configure("opencl.direct", case, pinned)["lanes"] == lanes
 
 
 def test_a_large_depthwise_kernel_reads_a_copy_if_its_pixels_would_crowd_the_cache(target):

@@ -26,6 +26,8 @@ CASES = {
         for kind, keys in (("odd", ODD), ("depthwise", DEPTHWISE))
     },
     **{f"{name}-split": (name, ODD, {"family": "gpu", "split": 2}) for name in PORTABLE},
+    "planar": ("opencl.direct", ODD | {"stride": 2}, {"family": "cpu", "lanes": "pixels"}),
+    "sliding": ("opencl.direct", DEPTHWISE, {"family": "cpu", "lanes": "channels"}),
     "explicit_gather": ("opencl.im2col", ODD, {"family": "gpu", "gather": "explicit"}),
     "pointwise": ("opencl.im2col", ODD | {"kernel": 1}, {"family": "gpu"}),
 }

@@ -5,6 +5,7 @@ from math import gcd
 
 from kbench.arithmetic import ceil_div, even_block, round_up
 from kbench.impls.base import Case
+from kbench.opencl.plan import Defines
 from kbench.winograd.choice import Tiles
 from kbench.winograd.tiling import Tiling
 
@@ -24,7 +25,7 @@ def _reach(tiling: Tiling, units: int) -> int:
 
 @dataclass(frozen=True)
 class Blocks:
-    """The cut of tasks.cl, and the window of window.cl that goes with it."""
+    """The cut of tasks.cl, and the frame of frame.cl that goes with it."""
 
     strip_units: int
     block_units: int
@@ -59,6 +60,17 @@ class Blocks:
         rows = ceil_div(min(reach + down.span, batch * image_rows), steps[0])
         columns = ceil_div(across.extent, steps[1])
         return cls(batch * tiles.per_image, units, image_rows, *steps, rows, columns)
+
+    @property
+    def defines(self) -> Defines:
+        return {
+            "STRIP_UNITS": self.strip_units,
+            "BLOCK_UNITS": self.block_units,
+            "IMAGE_ROWS": self.image_rows,
+            "ROW_STEP": self.row_step,
+            "COLUMN_STEP": self.column_step,
+            "WINDOW_COLUMNS": self.columns,
+        }
 
     @property
     def pixels_per_unit(self) -> float:

@@ -8,20 +8,26 @@ from kbench.arithmetic import ceil_div, even_block, round_up
 from kbench.errors import Unsupported
 from kbench.impls.base import Case, KnobValue, Params
 from kbench.impls.knobs import choices, one_of
+from kbench.impls.opencl import cpu_planar
 from kbench.impls.opencl.base import device_of
-from kbench.impls.opencl.cpu_model import Cut, Model
+from kbench.impls.opencl.cpu_model import Cut, Model, rough_direct_cycles
 from kbench.impls.opencl.cpu_plan import is_lanewise, kernel_for, reads_in_place, step_taps
 from kbench.winograd import choice
 from kbench.winograd.choice import Tiles, tiles_of
 from kbench.winograd.folding import can_fold, folded
+from kbench.winograd.tiling import Tiling
 
 KNOBS = {
     "vector_width": "cpu: floats in a vector",
-    "register_rows": "cpu: pixels or tiles in the register tile",
-    "register_vectors": "cpu: vectors of output channels in the register tile",
+    "register_rows": "cpu: pixels or tiles in the register tile; with lanes=pixels, its rows",
+    "register_vectors": "cpu: vectors of output channels, or of pixels, in the register tile",
     "block_rows": "cpu: pixels or tiles that a thread takes through the weights at a time",
     "depth_block": "cpu: depth of one pass over a block",
     "workers": "cpu: threads that take part; a very small layer is quickest on one",
+}
+PLANAR_KNOBS = {
+    "lanes": "cpu: whether a vector holds channels or pixels",
+    "register_channels": "cpu, lanes=pixels: output channels in the register tile",
 }
 FOLD_KNOB = {"fold": "cpu: 1 to fold the stride into the channels, where these are few"}
 #: About the cycles that it costs to bring in other threads, in all and for each: if they are a team
@@ -69,10 +75,12 @@ def _sliding(case: Case, width: int, pinned: Params) -> Params:
     runs = p.batch * p.out_height * ceil_div(p.out_width, run)
     in_cache = 2**15 // (run * p.in_channels * p.stride_h * p.stride_w)
     block = max(1, min(in_cache, runs // (4 * case.target.threads), _MAX_BLOCK_ROWS))
-    if p.kernel_h > 1 and not reads_in_place("sliding", case, width):
-        # Each block copies the rows around it too, so it should be far taller than the kernel.
-        tall = 2 * p.kernel_h * ceil_div(p.out_width, run)
-        block = max(block, min(tall, runs // case.target.threads, 128))
+    if not reads_in_place("sliding", case, width):
+        # Each block copies the pixels around it too, so it should be far larger than the kernel.
+        across = Tiling(p.columns, run)
+        large = 2 * (p.rows.span * across.count if p.kernel_h > 1 else across.interleave)
+        most = min(128 * p.dilation_h * across.interleave, _MAX_BLOCK_ROWS)
+        block = max(block, min(large, runs // case.target.threads, most))
     values = width, run, vectors, pinned.get("block_rows", block), pinned.get("depth_block", 512)
     return dict(zip(KNOBS, (*values, case.target.threads), strict=True))
 
@@ -85,6 +93,26 @@ def _workers(case: Case, width: int) -> int:
     return 1 if cycles * (1 - 1 / threads) < in_all + threads * for_each else threads
 
 
+def _by_pixels(case: Case, width: int, pinned: Params) -> Params | None:
+    """The knobs for vectors of pixels, if these are asked for or look the faster."""
+    one_of(pinned, "lanes", ("channels", "pixels"))
+    one_of(pinned, "register_channels", range(1, 33))
+    # Any other pinned size of the register tile or the blocks is meant for vectors of channels.
+    asked = pinned["lanes"] == "pixels" if "lanes" in pinned else "register_channels" in pinned
+    free = set(pinned) <= {"family", "vector_width", "workers"}
+    if not (asked or (free and cpu_planar.suits(case, width))):
+        return None
+    widths = choices(pinned, "vector_width", {width, min(width, 8)})
+    shapes = (
+        cpu_planar.best(case, each, case.target.threads, _registers(width), pinned)
+        for each in widths
+    )
+    shape = min(shapes, key=cpu_planar.cycles)
+    if not asked and cpu_planar.cycles(shape) > rough_direct_cycles(case, width):
+        return None
+    return {"lanes": "pixels", **{knob: getattr(shape, knob) for knob in cpu_planar.KNOBS}}
+
+
 def _as_run(case: Case, params: Params) -> Case:
     """The case that the kernel sees."""
     problem = folded(case.problem) if params.get("fold") else case.problem
@@ -93,6 +121,8 @@ def _as_run(case: Case, params: Params) -> Case:
 
 
 def estimate(algorithm: str, case: Case, params: Params) -> float | None:
+    if params.get("lanes") == "pixels":
+        return cpu_planar.cycles(cpu_planar.Shape.of(case, params))
     case, width = _as_run(case, params), int(params["vector_width"])
     if (kernel := kernel_for(algorithm, case.problem, width)) == "sliding":
         return None
@@ -117,8 +147,12 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     case = _as_run(case, {**sizes, "workers": workers})
     p = case.problem
     kernel = kernel_for(algorithm, p, width)
+    if algorithm == "direct":
+        if by_pixels := _by_pixels(case, width, pinned):
+            return by_pixels
+        sizes["lanes"] = "channels"
     if kernel == "sliding":
-        return _sliding(case, width, pinned)
+        return {**sizes, **_sliding(case, width, pinned)}
     depth_block = int(pinned.get("depth_block", 128 if algorithm == "winograd" else 512))
 
     def best(tiles: Tiles) -> tuple[float, Cut]:
@@ -140,10 +174,17 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
 def candidates(algorithm: str, case: Case) -> Mapping[str, Sequence[KnobValue]]:
     p, width = case.problem, device_of(case).cpu_vector_width
     depth = p.group_in if algorithm == "winograd" else p.depth
-    return {
+    either = algorithm == "direct" and cpu_planar.suits(case, width)
+    common: Mapping[str, Sequence[KnobValue]] = {
         **({"fold": (0, 1)} if algorithm == "winograd" and can_fold(p) else {}),
+        **({"lanes": ("channels", "pixels")} if either else {}),
         "workers": sorted({1 if p.flops < 2**25 else case.target.threads, case.target.threads}),
         "vector_width": sorted({width, max(4, width // 2)}),
+    }
+    if either and choose(algorithm, case, {})["lanes"] == "pixels":
+        return {**common, **cpu_planar.candidates(case)}
+    return {
+        **common,
         "register_rows": (3, 4, 5, 6, 7, 8, 9, 12, 14),
         "register_vectors": [n for n in range(1, 6) if (n - 1) * width < p.out_channels],
         "block_rows": [n for n in (12, 24, 48, 96, 192, 384) if n == 12 or n < 2 * p.out_pixels],

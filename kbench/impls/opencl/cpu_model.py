@@ -6,10 +6,10 @@ fitted to timings on Zen 5; sizes of vectors and caches come from the device.
 
 from typing import NamedTuple
 
-from kbench.arithmetic import ceil_div, soft_max
+from kbench.arithmetic import ceil_div, round_up, soft_max
 from kbench.impls.base import Case
 from kbench.impls.opencl.base import device_of
-from kbench.impls.opencl.cpu_plan import is_lanewise
+from kbench.impls.opencl.cpu_plan import is_lanewise, kernel_for
 from kbench.winograd.choice import Tiles
 
 #: Bytes a cycle that one core gets from its own cache, from the shared one, and from memory.
@@ -85,3 +85,18 @@ class Model:
         # Threads start at different times, which only short tasks even out.
         tail = longest * (0.2 if tasks % threads else 0.06) + min(longest, self.head_start) / 3
         return max(tasks * task / threads, longest) + tail
+
+
+def rough_direct_cycles(case: Case, width: int) -> float:
+    """Whichever kernel and knobs run it. It is good enough to hold against `cpu_planar`."""
+    p, lanewise = case.problem, is_lanewise(case.problem, width)
+    if lanewise:
+        lanes = round_up(p.out_channels, width) * (1.5 if p.group_in * p.group_out == 1 else 2.5)
+    elif kernel_for("direct", p, width) == "sliding":
+        lanes = 1.5 * p.out_channels
+    else:
+        lanes = p.groups * round_up(p.group_out, width) * (1.1 if p.group_out > width else 1.5)
+    vectors = p.batch * p.height * p.width * ceil_div(p.in_channels, width)
+    vectors += p.out_pixels * ceil_div(p.out_channels, width)
+    moving = vectors * ((9 if lanewise else 6) if case.layout == "nchw" else 1.5)
+    return (p.out_pixels * lanes * p.depth / (2 * width) + moving) / case.target.threads

@@ -1,4 +1,4 @@
-"""The plan for the kernels in kernels/cpu: their defines, and each worker's scratch."""
+"""The plan for the CPU's kernels with vectors of channels: their defines, and their scratch."""
 
 from dataclasses import replace
 from itertools import accumulate
@@ -6,20 +6,16 @@ from math import gcd
 
 from kbench.arithmetic import ceil_div, even_block, round_up
 from kbench.impls.base import Case, Params
-from kbench.impls.opencl import defines
+from kbench.impls.opencl import cpu_tasks, defines
 from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.cpu_blocks import blocks_of
+from kbench.impls.opencl.cpu_tasks import LINE, odd_lines
 from kbench.impls.opencl.packing import Packing
-from kbench.opencl.plan import TEAM, Buffer, Defines, Launch, Plan, Program
+from kbench.opencl.plan import Defines, Plan
 from kbench.problem import Problem
 from kbench.winograd.choice import Tiles, tiles_of
 from kbench.winograd.folding import folded
 from kbench.winograd.tiling import Tiling
-
-_LINE = 16  #: floats in a cache line
-#: Floats between two workers' scratch, at most. A core's prefetcher follows long strides past the
-#: end of its own, and takes lines that the other is writing.
-_GAP = 2**17
 
 
 def _input_vectors(p: Problem, vector_width: int) -> int:
@@ -34,11 +30,6 @@ def is_lanewise(p: Problem, vector_width: int) -> bool:
     # Picking from two vectors pays only where a group would leave half of the lanes idle.
     widest = {1: 3 * vector_width // 4, 2: vector_width // 2}.get(vectors, 0)
     return p.groups > 1 and p.group_out <= widest
-
-
-def _odd_lines(floats: int) -> int:
-    """A pitch of an odd number of cache lines, so that rows fall into different cache sets."""
-    return (ceil_div(floats, _LINE) | 1) * _LINE
 
 
 def kernel_for(algorithm: str, p: Problem, vector_width: int) -> str:
@@ -58,7 +49,7 @@ def reads_in_place(kernel: str, case: Case, vector_width: int) -> bool:
     gains_runs = p.in_channels < vector_width and any(p.padding) and kernel in ("direct", "im2col")
     # A large depthwise kernel reads a part of a line from many pixels, which may share cache sets.
     many_pixels = p.taps >= 25 and p.stride_h * p.stride_w == 1 and p.out_width >= 14
-    few_sets = p.group_in == 1 and p.in_channels % 128 == 0 and vector_width < _LINE
+    few_sets = p.group_in == 1 and p.in_channels % 128 == 0 and vector_width < LINE
     crowds_cache = kernel == "sliding" and many_pixels and few_sets
     return case.layout == "nhwc" and case.dtype == "float32" and not (gains_runs or crowds_cache)
 
@@ -85,11 +76,11 @@ def _depth(kernel: str, p: Problem, run_taps: int, depth_block: int) -> Defines:
 
 def _scratch(
     kernel: str, case: Case, grid: Tiles, units: int, panel: int, window: int
-) -> dict[str, int]:
-    """Where things lie in a worker's scratch. Each part has room for a vector's overshoot."""
+) -> tuple[Defines, int]:
+    """Where things lie in a worker's scratch, and its floats. Each part has room to overshoot."""
     slices = grid.products if kernel == "winograd" else 1
-    matrix_pitch = _odd_lines(case.problem.in_channels * (grid.products // slices))
-    sums_pitch, product_pitch = _odd_lines(units * panel), _odd_lines(units * matrix_pitch)
+    matrix_pitch = odd_lines(case.problem.in_channels * (grid.products // slices))
+    sums_pitch, product_pitch = odd_lines(units * panel), odd_lines(units * matrix_pitch)
     band = grid.rows.tile * grid.columns.tile * min(units, grid.columns.count) * panel
     parts = (
         slices * sums_pitch * (kernel != "sliding"),
@@ -97,21 +88,19 @@ def _scratch(
         slices * product_pitch * (kernel in ("im2col", "winograd")),
         band * (kernel in ("sliding", "winograd") and case.layout == "nchw"),
     )
-    *ends, size = accumulate(n and round_up(n, _LINE) + _LINE * panel for n in parts)
+    *ends, size = accumulate(n and round_up(n, LINE) + LINE * panel for n in parts)
     return {
         "MATRIX_PITCH": matrix_pitch,
         "PRODUCT_PITCH": product_pitch,
         "SUMS_PITCH": sums_pitch,
         **dict(zip(("WINDOW_AT", "MATRIX_AT", "BAND_AT"), ends, strict=True)),
-        "WORKER_FLOATS": size,
-        "WORKER_PITCH": size + min(size, _GAP),
-    }
+    }, size
 
 
 def plan(algorithm: str, case: Case, params: Params) -> Plan:
     source = case.problem if params.get("fold") else None
     case = replace(case, problem=folded(source)) if source else case
-    p, tiles, workers = case.problem, tiles_of(case.problem, params), int(params["workers"])
+    p, tiles = case.problem, tiles_of(case.problem, params)
     vector, tile_m = int(params["vector_width"]), int(params["register_rows"])
     panel = vector * int(params["register_vectors"])
     kernel, lanewise = kernel_for(algorithm, p, vector), is_lanewise(p, vector)
@@ -121,11 +110,11 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
     in_place = not source and reads_in_place(kernel, case, vector)
     multiple = 1 if kernel == "sliding" else tile_m
     blocks = blocks_of(case, grid, int(params["block_rows"]), multiple, in_place)
-    pitch = p.in_channels if few_channels else _odd_lines(p.in_channels)
+    pitch = p.in_channels if few_channels else odd_lines(p.in_channels)
     dense = few_channels and p.dilation_w == (1 if in_place else blocks.column_step)
     run_taps = p.kernel_w if dense else 1
     window = 0 if in_place else (blocks.rows * blocks.columns + vector + 1) * pitch
-    scratch = _scratch(kernel, case, grid, blocks.block_units, panel, window)
+    scratch, floats = _scratch(kernel, case, grid, blocks.block_units, panel, window)
 
     panel_pitch = tiles.products * p.group_in
     width = 1 if kernel == "sliding" and not lanewise else panel
@@ -135,22 +124,19 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
     output_bytes = 4 * p.out_pixels * p.out_channels
     # Streaming a part of a line is far slower than storing it.
     aligned = (
-        vector == _LINE and case.layout == "nhwc" and p.out_channels // packing.groups % _LINE == 0
+        vector == LINE and case.layout == "nhwc" and p.out_channels // packing.groups % LINE == 0
     )
     streams = (
         aligned and case.dtype == "float32" and output_bytes > 0.7 * device_of(case).cache_bytes
     )
-    team = workers > 1 and device_of(case).has_team
     known = {
         **defines.grid(case, grid, vector),
         **(defines.data_transforms(tiles) if tiles.is_winograd else {}),
         **_depth(kernel, p, run_taps, max(int(params["depth_block"]), lanewise * p.group_in)),
         **(defines.folding(source) if source else {}),
         **scratch,
-        "WORKERS": workers,
-        "TEAM": team,
-        "STRIP_UNITS": blocks.strip_units,
-        "BLOCK_UNITS": blocks.block_units,
+        **blocks.defines,
+        "PANEL": panel,
         "PANEL_GROUPS": packing.groups,
         "LANEWISE": lanewise and _input_vectors(p, vector),
         "TILE_M": tile_m,
@@ -159,22 +145,9 @@ def plan(algorithm: str, case: Case, params: Params) -> Plan:
         "FETCHES_AHEAD": in_place and 4 * p.out_pixels * (p.in_channels + p.out_channels) > 2**24,
         "STREAMS_OUTPUT": streams,
         "IN_PLACE": in_place,
-        "IMAGE_ROWS": blocks.image_rows,
-        "ROW_STEP": blocks.row_step,
-        "COLUMN_STEP": blocks.column_step,
-        "WINDOW_COLUMNS": blocks.columns,
         "PIXEL_PITCH": pitch,
         "RUN_TAPS": run_taps,
         "STEP_TAPS": step_taps(p),
         "TAP_STRIDE": grid.columns.stride,
     }
-    buffers = {
-        "packed": packing.buffer,
-        "scratch": Buffer(4 * ((workers - 1) * scratch["WORKER_PITCH"] + scratch["WORKER_FLOATS"])),
-        "zeros": Buffer(4 * (p.in_channels + 4 * panel), "state"),
-        "counters": Buffer(4 * _LINE * (workers + 1), "state"),
-    }
-    arguments = "input", "packed", "bias", "output", "scratch", "zeros", "counters", *[TEAM] * team
-    program = Program(f"cpu/{kernel}.cl", known)
-    launch = Launch("fused", program, "convolve", arguments, (1 if team else workers,), 1)
-    return Plan(buffers, (packing.launch(min(vector, width), 1),), (launch,), tiles.flops(p))
+    return cpu_tasks.plan(kernel, known, packing, params, floats)

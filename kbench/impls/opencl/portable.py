@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from kbench.impls.base import Case, KnobValue, Params
 from kbench.impls.knobs import all_used, one_of
-from kbench.impls.opencl import cpu_knobs, cpu_plan, gpu_knobs, gpu_plan
+from kbench.impls.opencl import cpu_knobs, cpu_plan, cpu_planar, gpu_knobs, gpu_plan
 from kbench.impls.opencl.base import PlannedImplementation, device_of
 from kbench.impls.opencl.defines import flattened
 from kbench.layouts import LAYOUTS
@@ -38,12 +38,15 @@ class Portable(PlannedImplementation):
         return estimate(self.algorithm, flattened(case), params)
 
     def plan(self, case: Case, params: Params) -> Plan:
+        if params.get("lanes") == "pixels":
+            return cpu_planar.plan(flattened(case), params)
         plan = cpu_plan.plan if params["family"] == "cpu" else gpu_plan.plan
         return plan(self.algorithm, flattened(case), params)
 
 
 class Direct(Portable):
     algorithm = "direct"
+    knobs: ClassVar[Mapping[str, str]] = {**Portable.knobs, **cpu_knobs.PLANAR_KNOBS}
 
 
 class Im2col(Portable):
