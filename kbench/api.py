@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from kbench import layouts
 from kbench.errors import InputError, Unsupported, check_choice
 from kbench.impls import registry
-from kbench.impls.base import Case, Convolution, KnobValue, Params
+from kbench.impls.base import Case, Convolution, Params
 from kbench.layouts import LAYOUTS, PACKED, Array
 from kbench.opencl.discovery import choose_target, thread_count
 from kbench.precision import PRECISIONS
@@ -132,7 +132,9 @@ def prepare(
         )
     if bias is not None and bias.shape != (out_channels,):
         raise InputError(f"bias: must have the shape ({out_channels},), not {bias.shape}")
-    pinned = _knobs({} if params is None else params)
+    pinned = {} if params is None else params
+    if not isinstance(pinned, Mapping):
+        raise InputError(f"params: must map knobs to values, as {{'tile': 4}} does, not {params!r}")
     if device is None:
         target = _DefaultTarget.unprobed(threads)
     else:
@@ -198,12 +200,3 @@ def _input(x: Array, case: Case) -> Array:
     if not layouts.filling_is_zero(x, case.layout, channels):
         raise InputError(f"x: w takes {channels} channels, so the last block must end in zeros")
     return x
-
-
-def _knobs(params: object) -> dict[str, KnobValue]:
-    if not isinstance(params, Mapping):
-        raise InputError(f"params: must map knobs to values, as {{'tile': 4}} does, not {params!r}")
-    for knob, value in params.items():
-        if not isinstance(value, str | Integral):
-            raise InputError(f"params: {knob} must be a whole number or a string, not {value!r}")
-    return {knob: value if isinstance(value, str) else int(value) for knob, value in params.items()}

@@ -25,10 +25,14 @@ def names() -> list[str]:
     return sorted(_entry_points())
 
 
-@cache
-def load(name: str) -> Implementation:
+def check_name(name: str) -> None:
     if name not in _entry_points():
         raise InputError(f"no implementation is named {name!r}; there are: {', '.join(names())}")
+
+
+@cache
+def load(name: str) -> Implementation:
+    check_name(name)
     implementation: Implementation = _entry_points()[name].load()()
     return implementation
 

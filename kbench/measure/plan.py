@@ -28,14 +28,15 @@ def choose(
 
     A glob takes peers, or implementations that are absent here, only if it matches nothing else.
     """
-    if also and also not in registry.names():
-        raise InputError(f"no implementation is named {also!r}; there are: {_all_names()}")
+    if also:
+        registry.check_name(also)
     chosen = {also} if also else set()
     wanted_peers = set(filter(is_peer, registry.names())) if peers else set()
     for glob in globs or ["*"]:
         matches = [name for name in registry.names() if fnmatchcase(name, glob)]
         if not matches:
-            raise InputError(f"no implementation matches {glob!r}; there are: {_all_names()}")
+            known = ", ".join(registry.names())
+            raise InputError(f"no implementation matches {glob!r}; there are: {known}")
         matches = [name for name in matches if not is_peer(name)] or matches
         chosen.update([name for name in matches if not profile(name).absence] or matches)
         wanted_peers.update(filter(is_peer, matches))
@@ -45,10 +46,6 @@ def choose(
         else:
             chosen.add(name)
     return sorted(chosen, key=lambda name: (is_peer(name), name))
-
-
-def _all_names() -> str:
-    return ", ".join(registry.names())
 
 
 def check_knobs(knobs: Iterable[str], names: Sequence[str], profile: Profiles) -> None:

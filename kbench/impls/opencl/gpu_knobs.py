@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from itertools import product as combinations
 from math import hypot
 
-from kbench.arithmetic import ceil_div, even_block, soft_max
+from kbench.arithmetic import ceil_div, soft_max
 from kbench.errors import Unsupported
 from kbench.impls.base import Case, KnobValue, Params
 from kbench.impls.knobs import choices, one_of
+from kbench.impls.opencl import gpu_narrow
 from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.gpu_pipeline import Product, product_of
 from kbench.impls.opencl.gpu_plan import SHAPE_KNOBS, Shape, slides
@@ -15,7 +16,7 @@ from kbench.winograd import choice
 from kbench.winograd.choice import Tiles
 
 KNOBS = {
-    "mapping": "gpu: tiled, through local memory, or narrow, for few output channels in a group",
+    "mapping": "gpu: tiled, through local memory, or narrow, for groups of few channels",
     "line": "gpu, narrow: whether a work-item's pixels lie in a column or a row",
     "items_m": "gpu: work-items of a work-group along the pixels",
     "items_n": "gpu: work-items of a work-group along the output channels",
@@ -95,36 +96,6 @@ def _tiled(algorithm: str, product: Product, pinned: Params) -> Params:
     return {knob: getattr(shape, knob) for knob in SHAPE_KNOBS} | {"split": split}
 
 
-def _suits_narrow(algorithm: str, case: Case) -> bool:
-    p = case.problem
-    return max(p.group_in, p.group_out) < 8 and (algorithm != "im2col" or p.groups > 1)
-
-
-def _narrow_widths(case: Case) -> list[int]:
-    """A work-item's channels are of one group, or else each of its own and side by side."""
-    p = case.problem
-    side_by_side = p.group_in == p.group_out == 1 and case.layout != "nchw"
-    channels = p.out_channels if side_by_side else p.group_out
-    return [width for width in (1, 2, 4) if channels % width == 0]
-
-
-def _narrow(product: Product, pinned: Params) -> Params:
-    p, widths = product.case.problem, _narrow_widths(product.case)
-    one_of(pinned, "line", ("column", "row"))
-    one_of(pinned, "item_m", range(1, 17))
-    one_of(pinned, "item_n", widths)
-    # In NCHW, lines along rows set neighbouring work-items' addresses apart.
-    planar = product.case.layout == "nchw"
-    wide = p.kernel_w > p.kernel_h * (4 if planar else 1)
-    line = pinned.get("line", "row" if wide else "column")
-    width = int(pinned.get("item_n", widths[-1] if p.group_out > 1 else max(widths[:2])))
-    axis = p.columns if line == "row" else p.rows
-    busy = p.out_pixels * p.out_channels // (512 * width * device_of(product.case).compute_units)
-    reuse = 2 * axis.kernel + 1 if axis.stride == 1 else max(2, axis.kernel - 1)
-    length = even_block(axis.out, min(busy, reuse, 4 if planar and line == "row" else 14))
-    return {"line": line, "item_m": pinned.get("item_m", length), "item_n": width}
-
-
 def winograd_cost(case: Case, tiles: Tiles, flops_per_byte: float) -> float:
     """In bytes moved. The products pass through memory twice on each side of the GEMM."""
     p = case.problem
@@ -139,7 +110,7 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     p = case.problem
     one_of(pinned, "mapping", ("tiled", "narrow"))
     one_of(pinned, "gather", ("implicit", "explicit"))
-    narrow = _suits_narrow(algorithm, case) and pinned.get("gather") != "implicit"
+    narrow = gpu_narrow.suits(algorithm, case) and pinned.get("gather") != "implicit"
     params: dict[str, KnobValue] = {
         "mapping": pinned.get("mapping", "narrow" if narrow else "tiled")
     }
@@ -153,7 +124,7 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
             raise Unsupported("the narrow mapping needs gather=explicit")
     product = product_of(case, params)
     if narrow:
-        return {**params, **_narrow(product, pinned)}
+        return {**params, **gpu_narrow.choose(product.case, pinned)}
     return {**params, **_tiled(algorithm, product, pinned)}
 
 
@@ -167,11 +138,7 @@ def estimate(algorithm: str, case: Case, params: Params) -> float | None:
 
 def candidates(algorithm: str, case: Case) -> Mapping[str, Sequence[KnobValue]]:
     p = case.problem
-    if _suits_narrow(algorithm, case):
-        return {
-            "line": ("column", "row"),
-            "item_m": (1, 2, 4, 7, 14),
-            "item_n": _narrow_widths(case),
-        }
+    if gpu_narrow.suits(algorithm, case):
+        return gpu_narrow.candidates(case)
     gather = {"gather": ("implicit", "explicit")} if algorithm == "im2col" and p.taps > 1 else {}
     return {**gather, **_values(slides(algorithm, p)), "split": _SPLITS}

@@ -1,4 +1,4 @@
-"""The plans for the portable cores in kernels/gpu: gemm.cl, direct.cl and narrow.cl."""
+"""The plans for the portable cores in kernels/gpu: gemm.cl and direct.cl."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -6,9 +6,8 @@ from math import prod
 
 from kbench.arithmetic import ceil_div, largest_divisor, round_up
 from kbench.impls.base import Case, Params
-from kbench.impls.opencl import defines, gpu_pipeline
+from kbench.impls.opencl import gpu_narrow, gpu_pipeline
 from kbench.impls.opencl.gpu_pipeline import Product, each_item
-from kbench.impls.opencl.packing import Packing
 from kbench.opencl.plan import Buffer, Launch, Plan, Program
 from kbench.problem import Problem
 from kbench.winograd.choice import Tiles
@@ -124,30 +123,6 @@ def _tiled(algorithm: str, product: Product, params: Params) -> Plan:
     return Plan(buffers, (packing.launch(4, None),), tuple(launches), flops)
 
 
-def _narrow(product: Product, params: Params) -> Plan:
-    case, p, layer = product.case, product.case.problem, product.layer.problem
-    length, width, across = int(params["item_m"]), int(params["item_n"]), params["line"] == "row"
-    units = Tiles(
-        Tiling(p.rows, 1 if across else length), Tiling(p.columns, length if across else 1)
-    )
-    panel_pitch = product.tiles.products * layer.group_in
-    packing = Packing(product.layer, product.tiles, 1, p.out_channels, layer.group_in, panel_pitch)
-    known = {
-        **defines.grid(case, units, width),
-        "ACROSS": across,
-        "TAP_STRIDE": units[across].stride,
-    }
-    program, items = (
-        Program("gpu/narrow.cl", known),
-        p.batch * units.per_image * p.out_channels // width,
-    )
-    arguments = product.input, "packed", "bias", product.output
-    launch = each_item(case, "gemm", program, "convolve", items, *arguments)
-    launch = launch._replace(groups=(*launch.groups, product.slices))
-    flops = product.tiles.flops(layer)
-    return Plan({"packed": packing.buffer}, (packing.launch(1, None),), (launch,), flops)
-
-
 def plan(algorithm: str, case: Case, params: Params) -> Plan:
-    core = _narrow if params["mapping"] == "narrow" else partial(_tiled, algorithm)
+    core = gpu_narrow.plan if params["mapping"] == "narrow" else partial(_tiled, algorithm)
     return gpu_pipeline.plan(case, params, core)
