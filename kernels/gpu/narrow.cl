@@ -1,4 +1,4 @@
-// Convolution with so few output channels in a group, as in a depthwise layer, that tiles of them
+// Convolution with so few channels in a group, as in a depthwise layer, that tiles of them
 // would be mostly empty. A unit is a line of outputs, down a column or along a row, and a work-item
 // slides the kernel over it for VECTOR_WIDTH channels. These are either of one group, or each of
 // its own. The second dimension of the launch is the slice, as in patches.cl.

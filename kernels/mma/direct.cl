@@ -6,7 +6,8 @@
 // takes the CHUNKS of input channels through HALOS buffers, as far ahead as these allow.
 //
 // An instruction takes two pieces of halo.cl, which may belong to different taps. A chunk's
-// instructions are cut into steps of STEP_LENGTH, whose weights stream through local memory.
+// instructions are cut into steps of STEP_LENGTH, whose weights stream through local memory, or
+// stay there.
 // weights: [panel][chunk][step][instruction][TILE_N / 8][2 pieces][8 rows][16 bytes], from
 // `split_weights`. Tensor cores truncate their sums, so these move into plain float32 totals every
 // FLUSH_CHUNKS. The other defines are those of the included files.

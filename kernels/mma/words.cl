@@ -1,12 +1,10 @@
 // Loading neighbouring channels as whole words, as many at once as their alignment allows.
+//
+// Defines: LOAD_WORDS, which is 4, 2 or 1; or 0 where channels are no neighbours in memory, or
+// halves do not pair up.
 
 #include "gpu/patches.cl"
 #include "mma/terms.cl"
-
-// 0 where channels are no neighbours in memory, or where halves do not pair up.
-#define LOAD_WORDS                                                          \
-    (INPUTS_IN_VECTORS(4 * PER_WORD) ? 4 : INPUTS_IN_VECTORS(2 * PER_WORD) ? 2 \
-                                         : INPUT_LANES != 1 && INPUTS_IN_VECTORS(PER_WORD))
 
 INLINE void load_words(uint *to, global const stored *from, bool exists)
 {

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import product
 
+import numpy as np
 import pytest
 
 from kbench.impls import registry
@@ -13,12 +14,15 @@ from tests.impls.checks import (
     LAYOUTS,
     MMA,
     PORTABLE,
+    assert_close,
     check,
     check_edge_case,
     in_turn,
     layer,
     normal,
+    prepare,
     random_case,
+    run,
     small_integers,
     takes,
 )
@@ -120,6 +124,17 @@ def paths():
 def test_paths(nvidia, name, instruction, path, layout, precision):
     problem, knobs = PATHS[path]
     check(name, Case(problem, layout, precision, nvidia), pin(name, instruction, nvidia) | knobs)
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_layer_that_memory_limits(nvidia, layout, precision):
+    """Its default is `copies` wherever the layout allows."""
+    case = Case(layer(256, 64, 56, 1, batch=32), layout, precision, nvidia)
+    x, w, bias = normal(case)
+    expected = np.einsum("nchw,kc->nkhw", x.astype(float), w[..., 0, 0], optimize=True)
+    with prepare("opencl.im2col-mma", case, {}, x, w, bias).conv as conv:
+        assert_close(case, run(conv), expected + bias[:, None, None])
 
 
 @pytest.mark.parametrize("layout", ["nchw", "nhwc"])

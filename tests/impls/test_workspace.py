@@ -27,6 +27,13 @@ def test_cpu_workspace_does_not_grow_with_the_image(target, name, layout):
     assert 0 < workspace(1024) <= 3 * workspace(256)  # for 16 times the area
 
 
+def test_a_large_dilation_does_not_make_a_worker_copy_the_image(target):
+    problem = layer(32, 96, [56, 16000], [11, 2], stride=3, dilation=[4, 50], groups=32)
+    case = Case(problem, "nchw8", "fp16", target)
+    params = registry.configure("opencl.direct", case, {"vector_width": 4, "workers": 1})
+    assert registry.load("opencl.direct").plan(case, params).workspace_bytes < 2**25
+
+
 @pytest.mark.parametrize("name", NUMPY)
 def test_numpy_allocates_what_it_reports(name):
     # With one thread, numpy's own short-lived buffers cannot overlap by chance.

@@ -10,7 +10,17 @@ from kbench.impls import registry
 from kbench.impls.base import Case
 from kbench.impls.opencl import gpu_plan
 from kbench.target import Device, Target
-from tests.impls.checks import EDGE_CASES, HOPPER, LAYOUTS, MMA, PORTABLE, in_turn, layer, slow
+from tests.impls.checks import (
+    EDGE_CASES,
+    HOPPER,
+    LAYOUTS,
+    MMA,
+    PORTABLE,
+    in_turn,
+    layer,
+    slow,
+    takes,
+)
 
 KIB, MIB, GIB = 2**10, 2**20, 2**30
 
@@ -89,6 +99,49 @@ def test_less_local_memory_gives_a_smaller_tile(name):
 def test_what_does_not_fit_is_refused(problem, pinned, reason):
     with pytest.raises(Unsupported, match=reason):
         registry.configure("opencl.im2col", Case(problem, "nchw", "fp32", TARGETS["mali"]), pinned)
+
+
+@pytest.mark.parametrize(
+    ("layout", "precision", "channels", "words"),
+    [
+        ("nhwc", "fp16", 256, 4),
+        ("nchw8", "fp16", 256, 4),
+        ("nchw4", "fp32", 256, 4),
+        ("nchw4", "fp16", 256, 2),
+        ("nhwc", "tf32", 250, 2),
+        ("nhwc", "fp16", 250, 1),
+        ("nhwc", "fp16", 255, 0),
+        ("nchw", "fp32", 256, 0),
+    ],
+)
+def test_loads_are_no_wider_than_neighbouring_channels(layout, precision, channels, words):
+    case = Case(layer(channels, 64, 56, 1, batch=32), layout, precision, TARGETS["h100"])
+    params = registry.configure(MMA[0], case, {})
+    (launch,) = registry.load(MMA[0]).plan(case, params).launches
+    assert launch.program.defines["LOAD_WORDS"] == words
+    assert takes(MMA[0], case, {"copies": 1}) == (words == 4) >= params["copies"]
+
+
+@pytest.mark.parametrize(
+    ("name", "device", "problem", "pinned", "expected"),
+    [
+        (
+            HOPPER,
+            "h100",
+            layer(128, 128, 56, groups=32),
+            {"tile_rows": 14, "tile_columns": 14, "tiles": 2, "tile_n": 64, "chunk_pieces": 1},
+            {"merge": 1},
+        ),
+        ("opencl.winograd", "h100", layer(64, 3, 28), {}, {"mapping": "tiled"}),
+        ("opencl.winograd", "h100", layer(64, 3, 28), {"item_m": 2}, {"mapping": "narrow"}),
+        (MMA[0], "a100", layer(64, 75, 28), {"tile_n": 64, "resident": 3}, {"resident": 3}),
+        ("opencl.direct", "h100", layer(4, 4, [1, 4000], [1, 31]), {}, {"line": "row"}),
+        ("opencl.direct", "h100", layer(4, 4, [1, 4000], [1, 1000]), {}, {"line": "column"}),
+    ],
+)
+def test_defaults_make_way_for_pins_and_sizes(name, device, problem, pinned, expected):
+    params = registry.configure(name, Case(problem, "nhwc", "fp32", TARGETS[device]), pinned)
+    assert expected.items() <= params.items()
 
 
 def test_an_unknown_knob_is_bad_input():

@@ -10,6 +10,7 @@ from kbench.impls.base import Case, KnobValue, Params
 from kbench.impls.knobs import choices, one_of
 from kbench.impls.opencl import cpu_planar
 from kbench.impls.opencl.base import device_of
+from kbench.impls.opencl.cpu_blocks import blocks_of
 from kbench.impls.opencl.cpu_model import Cut, Model, rough_direct_cycles
 from kbench.impls.opencl.cpu_plan import is_lanewise, kernel_for, reads_in_place, step_taps
 from kbench.winograd import choice
@@ -21,7 +22,7 @@ KNOBS = {
     "vector_width": "cpu: floats in a vector",
     "register_rows": "cpu: pixels or tiles in the register tile; with lanes=pixels, its rows",
     "register_vectors": "cpu: vectors of output channels, or of pixels, in the register tile",
-    "block_rows": "cpu: pixels or tiles that a thread takes through the weights at a time",
+    "block_rows": "cpu: pixels, or tiles of them, that a thread takes at a time",
     "depth_block": "cpu: depth of one pass over a block",
     "workers": "cpu: threads that take part; a very small layer is quickest on one",
 }
@@ -33,7 +34,7 @@ FOLD_KNOB = {"fold": "cpu: 1 to fold the stride into the channels, where these a
 #: About the cycles that it costs to bring in other threads, in all and for each: if they are a team
 #: that is awake, and if they must be woken.
 _TEAM_CYCLES, _WAKE_CYCLES = (2_000, 500), (34_000, 8_000)
-_MAX_BLOCK_ROWS = 4096
+_MAX_BLOCK_ROWS, _MOST_WINDOW_FLOATS = 4096, 2**22
 
 
 def _registers(vector_width: int) -> int:
@@ -80,7 +81,13 @@ def _sliding(case: Case, width: int, pinned: Params) -> Params:
         across = Tiling(p.columns, run)
         large = 2 * (p.rows.span * across.count if p.kernel_h > 1 else across.interleave)
         most = min(128 * p.dilation_h * across.interleave, _MAX_BLOCK_ROWS)
-        block = max(block, min(large, runs // case.target.threads, most))
+        large = min(large, runs // case.target.threads, most)
+        while large > 128:
+            window = blocks_of(case, Tiles(Tiling(p.rows, 1), across), large, 1, in_place=False)
+            if window.rows * window.columns * p.in_channels <= _MOST_WINDOW_FLOATS:
+                break
+            large = max(128, large // 2)
+        block = max(block, large)
     values = width, run, vectors, pinned.get("block_rows", block), pinned.get("depth_block", 512)
     return dict(zip(KNOBS, (*values, case.target.threads), strict=True))
 

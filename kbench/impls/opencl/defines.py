@@ -9,6 +9,9 @@ from kbench.problem import ACTIVATIONS, Problem
 from kbench.winograd.choice import Tiles
 from kbench.winograd.cook_toom import Matrix, factor_pairs, transforms, transposed
 
+#: The channels that are neighbours in memory, or 0 for all: see tensor.cl.
+LANES = {"nhwc": 0, "nchw": 1, **PACKED}
+
 
 def is_pointwise(problem: Problem) -> bool:
     return problem.taps == problem.stride_h == problem.stride_w == 1 and not any(problem.padding)
@@ -38,7 +41,7 @@ def grid(case: Case, tiles: Tiles, vector_width: int) -> Defines:
         "ACTIVATION": ACTIVATIONS.index(p.activation),
         "OUT_HEIGHT": p.out_height,
         "OUT_WIDTH": p.out_width,
-        "LANES": {"nhwc": 0, "nchw": 1, **PACKED}[case.layout],
+        "LANES": LANES[case.layout],
         "PADDED": any(t.axis.pad_before or t.extent > t.axis.size for t in tiles),
     }
     for axis, tiling in zip("HW", tiles, strict=True):

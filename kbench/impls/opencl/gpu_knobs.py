@@ -110,7 +110,7 @@ def choose(algorithm: str, case: Case, pinned: Params) -> Params:
     p = case.problem
     one_of(pinned, "mapping", ("tiled", "narrow"))
     one_of(pinned, "gather", ("implicit", "explicit"))
-    narrow = gpu_narrow.suits(algorithm, case) and pinned.get("gather") != "implicit"
+    narrow = gpu_narrow.suits(algorithm, case, pinned) and pinned.get("gather") != "implicit"
     params: dict[str, KnobValue] = {
         "mapping": pinned.get("mapping", "narrow" if narrow else "tiled")
     }
@@ -138,7 +138,8 @@ def estimate(algorithm: str, case: Case, params: Params) -> float | None:
 
 def candidates(algorithm: str, case: Case) -> Mapping[str, Sequence[KnobValue]]:
     p = case.problem
-    if gpu_narrow.suits(algorithm, case):
+    if gpu_narrow.suits(algorithm, case, {}):
         return gpu_narrow.candidates(case)
     gather = {"gather": ("implicit", "explicit")} if algorithm == "im2col" and p.taps > 1 else {}
-    return {**gather, **_values(slides(algorithm, p)), "split": _SPLITS}
+    mapping = {"mapping": ("tiled", "narrow")} if p.group_out < 8 else {}
+    return {**mapping, **gather, **_values(slides(algorithm, p)), "split": _SPLITS}

@@ -14,11 +14,17 @@ from kbench.winograd.choice import Tiles
 from kbench.winograd.tiling import Tiling
 
 _LINES = "column", "row"
+#: The taps along a line are unrolled, and their inputs held in registers.
+_LONGEST_ROW = 64
 
 
-def suits(algorithm: str, case: Case) -> bool:
+def suits(algorithm: str, case: Case, pinned: Params) -> bool:
+    """Few outputs from many inputs do better in a tile, unless the pinned knobs are a line's."""
     p = case.problem
-    return max(p.group_in, p.group_out) < 8 and (algorithm != "im2col" or p.groups > 1)
+    if p.group_out >= 8 or (algorithm == "im2col" and p.groups == 1):
+        return False
+    sizes = set(pinned) & {"line", "item_m", "items_m", "items_n", "tile_k", "split"}
+    return p.group_in < 8 or (bool(sizes) and sizes <= {"line", "item_m"})
 
 
 def _widths(case: Case) -> list[int]:
@@ -35,7 +41,7 @@ def choose(case: Case, pinned: Params) -> Params:
     one_of(pinned, "item_m", range(1, 17))
     one_of(pinned, "item_n", widths)
     # In NCHW, lines along rows set neighbouring work-items' addresses apart.
-    wide = p.kernel_w > p.kernel_h * (4 if planar else 1)
+    wide = p.kernel_h * (4 if planar else 1) < p.kernel_w <= _LONGEST_ROW
     line = pinned.get("line", "row" if wide else "column")
     width = int(pinned.get("item_n", widths[-1] if p.group_out > 1 else max(widths[:2])))
     axis = p.columns if line == "row" else p.rows

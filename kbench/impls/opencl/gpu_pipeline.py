@@ -7,7 +7,7 @@ tensors, so a core only ever sees a convolution: a `Product`.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum
-from math import prod
+from math import gcd, prod
 
 from kbench.arithmetic import ceil_div, round_up
 from kbench.impls.base import Case, Params
@@ -71,6 +71,13 @@ class Product:
     @property
     def slices(self) -> int:
         return self.tiles.products if self.tiles.is_winograd else 1
+
+    @property
+    def load_words(self) -> int:
+        """The 32-bit words of a pixel's channels that one load can take: 4, 2, 1 or none."""
+        case, piece = self.case, piece_channels(self.case)
+        lanes = 0 if self.source is Source.RELAID else defines.LANES[case.layout]
+        return 0 if lanes == 1 else 4 * gcd(case.problem.group_in, lanes, piece) // piece
 
     def panels(self, tile_n: int) -> int:
         p = self.case.problem

@@ -179,6 +179,7 @@ def plan(case: Case, params: Params) -> Plan:
     known = {
         **product.defines(packing, shape.units),
         "TERMS": TERMS[case.precision].code,
+        "LOAD_WORDS": product.load_words,
         "TILE_M": shape.tiles,
         "TILE_K": shape.chunk_channels,
         "SPLIT": 1,

@@ -1,6 +1,7 @@
 """The `-mma` implementations: NVIDIA's tensor cores, by inline PTX."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import ClassVar
 
 from kbench.arithmetic import largest_divisor
@@ -17,20 +18,32 @@ from kbench.opencl.plan import Plan
 from kbench.target import Target
 from kbench.winograd import choice
 
+_LEAST_TILE_N = min(mma_knobs.VALUES["tile_n"])
 _MERGE_KNOB = {"merge": "narrow groups that are multiplied as one, with zeros between them"}
 
 
-def _merge(case: Case, pinned: Params, channels: int) -> Params:
-    """By default, as many groups as fit the `channels` that the least tile multiplies anyway."""
-    p = case.problem
-    merge = pinned.get("merge", largest_divisor(p.groups, max(1, channels // p.group_out)))
-    if isinstance(merge, str) or merge < 1 or p.groups % merge:
-        raise Unsupported(f"merge must divide the layer's {p.groups} groups")
-    return {"merge": merge}
+def _merge_for(case: Case, channels: int) -> int:
+    return largest_divisor(case.problem.groups, channels // case.problem.group_out)
+
+
+def _merging(
+    case: Case, pinned: Params, channels: int, choose: Callable[[Case, Params], Params]
+) -> Params:
+    """By default, merge as many groups as fit the `channels` that the least tile takes anyway."""
+    groups = case.problem.groups
+    one_of(pinned, "merge", range(1, groups + 1))
+    merge = {"merge": int(pinned.get("merge", _merge_for(case, channels)))}
+    if groups % merge["merge"]:
+        raise Unsupported(f"merge must divide the layer's {groups} groups")
+    if "merge" not in pinned and merge["merge"] > 1:
+        with suppress(Unsupported):  # the other knobs may fit only single groups
+            return _merging(case, {**pinned, **merge}, channels, choose)
+        merge["merge"] = 1
+    return {**merge, **choose(gpu_pipeline.merged(case, merge), pinned)}
 
 
 def _merge_candidates(case: Case) -> Mapping[str, Sequence[KnobValue]]:
-    merges = sorted({_merge(case, {}, channels)["merge"] for channels in (1, 16, 32, 64, 128)})
+    merges = sorted({_merge_for(case, channels) for channels in (1, 16, 32, 64, 128)})
     return {"merge": merges} if len(merges) > 1 else {}
 
 
@@ -61,15 +74,19 @@ class Im2colMma(PlannedImplementation):
         return {"relay": pinned.get("relay", int(pays))}
 
     def choose(self, case: Case, pinned: Params) -> Params:
+        return _merging(case, pinned, _LEAST_TILE_N, self._choose_merged)
+
+    def _choose_merged(self, case: Case, pinned: Params) -> Params:
         one_of(pinned, "instruction", self.instructions(case))
         instruction = str(pinned.get("instruction") or self.instructions(case)[0])
-        merge = _merge(case, pinned, min(mma_knobs.VALUES["tile_n"]))
-        around = {**merge, **self.around(gpu_pipeline.merged(case, merge), pinned)}
+        around = self.around(case, pinned)
         product = gpu_pipeline.product_of(flattened(case), around)
         return {**around, **mma_knobs.choose(product, instruction, pinned)}
 
     def candidates(self, case: Case) -> Mapping[str, Sequence[KnobValue]]:
-        relay = {"relay": (0, 1)} if "relay" in self.knobs and gpu_pipeline.can_relay(case) else {}
+        merged = gpu_pipeline.merged(case, {"merge": _merge_for(case, _LEAST_TILE_N)})
+        relays = "relay" in self.knobs and gpu_pipeline.can_relay(merged)
+        relay = {"relay": (0, 1)} if relays else {}
         instruction = {"instruction": self.instructions(case)}
         return {**_merge_candidates(case), **relay, **instruction, **mma_knobs.VALUES}
 
@@ -110,9 +127,8 @@ class DirectMma(Im2colMma):
     def choose(self, case: Case, pinned: Params) -> Params:
         if case.problem.taps == 1:
             return all_used(pinned, super().choose(case, pinned), "kernel")
-        merge = _merge(case, pinned, halo_plan.SET_CHANNELS)
-        chosen = halo_knobs.choose(gpu_pipeline.merged(case, merge), pinned)
-        return all_used(pinned, {**merge, **chosen}, "kernel")
+        chosen = _merging(case, pinned, halo_plan.SET_CHANNELS, halo_knobs.choose)
+        return all_used(pinned, chosen, "kernel")
 
     def candidates(self, case: Case) -> Mapping[str, Sequence[KnobValue]]:
         if case.problem.taps == 1:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product as combinations
-from math import gcd
 
 from kbench.arithmetic import ceil_div, soft_max
 from kbench.errors import Unsupported
@@ -11,7 +10,7 @@ from kbench.impls.base import Params
 from kbench.impls.knobs import choices, one_of
 from kbench.impls.opencl.base import device_of
 from kbench.impls.opencl.defines import is_pointwise
-from kbench.impls.opencl.gpu_pipeline import Product, Source
+from kbench.impls.opencl.gpu_pipeline import Product
 from kbench.impls.opencl.mma_plan import Shape, register_limit
 
 KNOBS = {
@@ -46,9 +45,9 @@ def _registers(s: Shape) -> int:
 def _narrow_loads(product: Product) -> float:
     """0 if the input comes in 16-byte loads, and 1 if in single floats: see inputs.cl."""
     p, halves = product.case.problem, 1 + (product.case.precision == "fp16")
-    planar = product.case.layout == "nchw" and product.source is not Source.RELAID
-    if not planar and p.group_in % halves == 0:
-        return (4 / gcd(p.group_in // halves, 4) - 1) / 3
+    if product.load_words:
+        return (4 / product.load_words - 1) / 3
+    planar = product.case.layout == "nchw"
     return halves / 2 if planar and is_pointwise(p) and p.width % 2 == 0 else halves
 
 
@@ -75,7 +74,7 @@ def cycles(s: Shape) -> float:
         spilled = max(0, needed - register_limit(s.warps, s.resident))
         step += spilled * sets * (1.6 + 29 / s.flush_steps)
 
-    store = sums * (3.6 + 1.7 * sets * item_bytes)
+    store = sums * (3.6 + 1.7 * sets * item_bytes) * (5 if s.scatters and not s.tray_bytes else 1)
     join = (s.split > 1) * (1000 + sums * (19 * sets + 4.3 * s.split))
     memory = item_bytes * s.product.slices * p.elements / 2750
     if s.steps > 2 and not s.copies:  # too few loads are on their way to keep the memory busy
@@ -109,7 +108,7 @@ def _shapes(product: Product, instruction: str, pinned: Params) -> Iterator[Shap
 def choose(product: Product, instruction: str, pinned: Params) -> Params:
     for knob, values in VALUES.items():
         one_of(pinned, knob, range(1, 33) if knob == "split" else values)
-    p, can_copy = product.case.problem, instruction == "wgmma" and not _narrow_loads(product)
+    p, can_copy = product.case.problem, instruction == "wgmma" and product.load_words == 4
     if pinned.get("copies") and not can_copy:
         raise Unsupported("copies needs wgmma, and channels side by side in whole 16 bytes")
     # Copies take the place of the cache, from which taps without a stride read their inputs again.

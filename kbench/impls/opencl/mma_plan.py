@@ -21,7 +21,7 @@ class Terms(NamedTuple):
 
 
 TERMS = {"fp16": Terms(0, 4, 64, 0), "tf32": Terms(1, 4, 32, 3e-4), "fp32": Terms(2, 8, 32, 9e-7)}
-_REGISTER_FILE = 2**16
+_REGISTER_FILE, _TRAY_BYTES = 2**16, 1024
 #: The most local memory that Hopper gives a work-group, less the barriers.
 LOCAL_BYTES = 226 * 1024
 #: Local memory for stages, over the work-groups of a compute unit. The rest is left as cache.
@@ -85,10 +85,16 @@ class Shape:
         return self.terms.pieces * self.tile_n * 32
 
     @cached_property
-    def tray_bytes(self) -> int:
-        """For each warp: see results.cl."""
+    def scatters(self) -> bool:
+        """Whether the channels that a lane would store are no aligned vector."""
         layout, channels = self.product.case.layout, self.product.case.problem.group_out
-        return 1024 * (layout == "nhwc" and channels % 4 > 0 and channels > 4)
+        return layout == "nhwc" and channels % 4 > 0 and channels > 4
+
+    @cached_property
+    def tray_bytes(self) -> int:
+        """For each warp, if the stages leave room: see results.cl."""
+        spare = self._free_bytes - (2 + self.overlap) * self.step_bytes
+        return _TRAY_BYTES * (self.scatters and spare >= self.warps * _TRAY_BYTES)
 
     @cached_property
     def copy_bytes(self) -> int:
@@ -96,19 +102,24 @@ class Shape:
         return self.copies * self.bands * 16 * 128
 
     @cached_property
-    def room(self) -> int:
-        """The local memory for stages."""
+    def _free_bytes(self) -> int:
+        """The local memory for stages and trays."""
         room = _STAGE_BYTES[self.instruction] // self.resident
         if self.copies:  # these need no cache; each work-group costs the driver a little
             room = LOCAL_BYTES // self.resident - 1024
         if self.instruction == "mma":
             room = min(room, device_of(self.product.case).local_bytes)
-        return room - self.warps * (self.tray_bytes + self.lookahead * self.copy_bytes)
+        return room - self.warps * self.lookahead * self.copy_bytes
+
+    @cached_property
+    def room(self) -> int:
+        """The stages that fit."""
+        return (self._free_bytes - self.warps * self.tray_bytes) // self.step_bytes
 
     @cached_property
     def keeps_weights(self) -> bool:
         """Over several shares it would gain nothing, and cost registers."""
-        fit = self.share_steps * self.step_bytes <= self.room
+        fit = self.share_steps <= self.room
         return self.instruction == "wgmma" and self.shares == self.work_groups and fit
 
     @cached_property
@@ -116,7 +127,7 @@ class Shape:
         if self.keeps_weights:
             return self.share_steps
         turns = self.share_steps * ceil_div(self.shares, self.work_groups)
-        return min(self.room // self.step_bytes, max(turns, 2), 8)
+        return min(self.room, max(turns, 2), 8)
 
 
 def register_limit(warps: int, resident: int) -> int:
@@ -131,6 +142,7 @@ def plan(product: Product, params: Params) -> Plan:
         **product.defines(packing),
         "WGMMA_PATH": shape.instruction == "wgmma",
         "TERMS": terms.code,
+        "LOAD_WORDS": product.load_words,
         "WARPS": shape.warps,
         "BANDS": shape.bands,
         "TILE_M": shape.tile_m,
