@@ -101,6 +101,7 @@ def test_planar_tiles_of_any_shape(target, seed):
         (layer(96, 96, 56, groups=96), "nhwc", {}, "channels"),
         (layer(96, 96, 56, groups=96), "nchw8", {}, "channels"),
         (layer(96, 96, 56, groups=96), "nchw", {"register_rows": 6}, "channels"),
+        (layer(960, 960, 7, groups=960), "nchw", {"vector_width": 16}, "pixels"),
         (layer(1, 1, 256, 11), "nhwc", {}, "pixels"),
         (layer(512, 512, 7, 1), "nchw", {}, "channels"),
         (layer(512, 512, 7, 1), "nchw", {"register_channels": 4}, "pixels"),

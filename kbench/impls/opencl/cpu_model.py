@@ -98,5 +98,6 @@ def rough_direct_cycles(case: Case, width: int) -> float:
         lanes = p.groups * round_up(p.group_out, width) * (1.1 if p.group_out > width else 1.5)
     vectors = p.batch * p.height * p.width * ceil_div(p.in_channels, width)
     vectors += p.out_pixels * ceil_div(p.out_channels, width)
-    moving = vectors * ((9 if lanewise else 6) if case.layout == "nchw" else 1.5)
+    transposing = (9 if lanewise else 6) * max(1, width / 8) ** 2
+    moving = vectors * (transposing if case.layout == "nchw" else 1.5)
     return (p.out_pixels * lanes * p.depth / (2 * width) + moving) / case.target.threads
