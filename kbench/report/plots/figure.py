@@ -55,9 +55,7 @@ def picture(sections: Sequence[Section], kind: str, format: str, options: Option
         for axes, (section, panel) in zip(grid.flat, panels, strict=False):
             panel.draw(axes)
             title = textwrap.fill(literal(section.title), 120)
-            # Finding a title's place is slow, and needed only above labels.
-            y = None if axes.xaxis.get_ticks_position() == "top" else 1
-            axes.set_title(f"{title}\n{literal(panel.subtitle)}", loc="left", size=10, y=y)
+            axes.set_title(f"{title}\n{literal(panel.subtitle)}", loc="left", size=10)
         if len(heights) < len(panels):
             figure.suptitle(
                 f"The first {len(heights)} of {len(panels)} panels; narrow with --filter"
