@@ -67,6 +67,21 @@ def _best_cut(model: Model, pinned: Params) -> tuple[float, Cut]:
     return min(timed)
 
 
+def _copying_block(case: Case, run: int, runs: int) -> int:
+    """A block that copies the pixels around it too, and so should be far larger than the kernel."""
+    p = case.problem
+    across = Tiling(p.columns, run)
+    large = 2 * (p.rows.span * across.count if p.kernel_h > 1 else across.interleave)
+    most = min(128 * p.dilation_h * across.interleave, _MAX_BLOCK_ROWS)
+    block = min(large, runs // case.target.threads, most)
+    while block > 128:
+        window = blocks_of(case, Tiles(Tiling(p.rows, 1), across), block, 1, in_place=False)
+        if window.rows * window.columns * p.in_channels <= _MOST_WINDOW_FLOATS:
+            break
+        block = max(128, block // 2)
+    return block
+
+
 def _sliding(case: Case, width: int, pinned: Params) -> Params:
     """For sliding.cl, whose register tile is one run of outputs, and whose panels are a loop."""
     p = case.problem
@@ -77,17 +92,7 @@ def _sliding(case: Case, width: int, pinned: Params) -> Params:
     in_cache = 2**15 // (run * p.in_channels * p.stride_h * p.stride_w)
     block = max(1, min(in_cache, runs // (4 * case.target.threads), _MAX_BLOCK_ROWS))
     if not reads_in_place("sliding", case, width):
-        # Each block copies the pixels around it too, so it should be far larger than the kernel.
-        across = Tiling(p.columns, run)
-        large = 2 * (p.rows.span * across.count if p.kernel_h > 1 else across.interleave)
-        most = min(128 * p.dilation_h * across.interleave, _MAX_BLOCK_ROWS)
-        large = min(large, runs // case.target.threads, most)
-        while large > 128:
-            window = blocks_of(case, Tiles(Tiling(p.rows, 1), across), large, 1, in_place=False)
-            if window.rows * window.columns * p.in_channels <= _MOST_WINDOW_FLOATS:
-                break
-            large = max(128, large // 2)
-        block = max(block, large)
+        block = max(block, _copying_block(case, run, runs))
     values = width, run, vectors, pinned.get("block_rows", block), pinned.get("depth_block", 512)
     return dict(zip(KNOBS, (*values, case.target.threads), strict=True))
 

@@ -1,7 +1,7 @@
 """The CPU's kernel with vectors of pixels, kernels/cpu/planar.cl: its defaults and its plan."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 from kbench.arithmetic import ceil_div, even_block, round_up
@@ -25,14 +25,6 @@ _LONGEST_STEP = 512
 #: Over a greater depth, a tile's inputs and weights outgrow the first-level cache.
 _GREATEST_DEPTH = 256
 _LAYOUTS = "nchw", "nhwc"
-KNOBS = (
-    "vector_width",
-    "register_rows",
-    "register_vectors",
-    "register_channels",
-    "block_rows",
-    "workers",
-)
 
 
 @dataclass(frozen=True)
@@ -89,6 +81,9 @@ class Shape:
         p = self.case.problem
         fair = p.groups * self.block_count // (_TASKS_EACH * self.workers)
         return even_block(p.groups, min(_FEW_FLOATS // (p.group_in * self.plane_pitch), fair))
+
+
+KNOBS = tuple(field.name for field in fields(Shape)[1:])
 
 
 def cycles(s: Shape) -> float:

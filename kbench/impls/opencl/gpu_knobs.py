@@ -141,5 +141,5 @@ def candidates(algorithm: str, case: Case) -> Mapping[str, Sequence[KnobValue]]:
     if gpu_narrow.suits(algorithm, case, {}):
         return gpu_narrow.candidates(case)
     gather = {"gather": ("implicit", "explicit")} if algorithm == "im2col" and p.taps > 1 else {}
-    mapping = {"mapping": ("tiled", "narrow")} if p.group_out < 8 else {}
+    mapping = {"mapping": ("tiled", "narrow")} if p.group_out < gpu_narrow.WIDE else {}
     return {**mapping, **gather, **_values(slides(algorithm, p)), "split": _SPLITS}

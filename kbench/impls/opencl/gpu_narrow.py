@@ -13,6 +13,8 @@ from kbench.opencl.plan import Plan, Program
 from kbench.winograd.choice import Tiles
 from kbench.winograd.tiling import Tiling
 
+#: Groups of this many channels or more are not narrow.
+WIDE = 8
 _LINES = "column", "row"
 #: The taps along a line are unrolled, and their inputs held in registers.
 _LONGEST_ROW = 64
@@ -21,10 +23,10 @@ _LONGEST_ROW = 64
 def suits(algorithm: str, case: Case, pinned: Params) -> bool:
     """Few outputs from many inputs do better in a tile, unless the pinned knobs are a line's."""
     p = case.problem
-    if p.group_out >= 8 or (algorithm == "im2col" and p.groups == 1):
+    if p.group_out >= WIDE or (algorithm == "im2col" and p.groups == 1):
         return False
     sizes = set(pinned) & {"line", "item_m", "items_m", "items_n", "tile_k", "split"}
-    return p.group_in < 8 or (bool(sizes) and sizes <= {"line", "item_m"})
+    return p.group_in < WIDE or (bool(sizes) and sizes <= {"line", "item_m"})
 
 
 def _widths(case: Case) -> list[int]:

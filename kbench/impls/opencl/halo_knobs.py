@@ -7,7 +7,6 @@ from kbench.arithmetic import ceil_div, even_block, round_up, soft_max
 from kbench.errors import Unsupported
 from kbench.impls.base import Case, Params
 from kbench.impls.knobs import choices, one_of
-from kbench.impls.opencl.gpu_pipeline import product_of
 from kbench.impls.opencl.halo_plan import MOST_COLUMNS, Shape
 from kbench.problem import Axis
 from kbench.winograd.tiling import Tiling
@@ -56,9 +55,8 @@ def _load_cycles(s: Shape) -> float:
     """One chunk of all a work-group's tiles."""
     p, layout, row = s.case.problem, s.case.layout, s.units.columns.inputs
     pixels = s.units.rows.inputs * row
-    in_words = product_of(s.case, {}).load_words > 0
     elements = pixels * min(s.chunk_channels, p.group_in)
-    words = elements * 4 // s.piece_channels if in_words else elements
+    words = elements * 4 // s.piece_channels if s.product.load_words else elements
     batches = ceil_div(words, 128 * s.load_registers)
     planar_lines = elements * (1 / row + p.dilation_w / (8 * s.piece_channels))
     lines = planar_lines if layout == "nchw" else pixels

@@ -6,7 +6,7 @@ from functools import cached_property
 from kbench.arithmetic import ceil_div, even_block, round_up
 from kbench.impls.base import Case, Params
 from kbench.impls.opencl.base import device_of
-from kbench.impls.opencl.gpu_pipeline import each_item, merged, piece_channels, product_of
+from kbench.impls.opencl.gpu_pipeline import Product, each_item, merged, piece_channels, product_of
 from kbench.impls.opencl.mma_plan import LOCAL_BYTES, TERMS, register_limit
 from kbench.opencl.plan import Buffer, Launch, Plan, Program
 from kbench.winograd.choice import Tiles
@@ -38,6 +38,10 @@ class Shape:
     @classmethod
     def of(cls, case: Case, params: Params) -> "Shape":
         return cls(merged(case, params), *(int(params[field.name]) for field in fields(cls)[1:]))
+
+    @cached_property
+    def product(self) -> Product:
+        return product_of(self.case, {})
 
     @cached_property
     def units(self) -> Tiles:
@@ -105,6 +109,10 @@ class Shape:
         return ceil_div(self.chunk_length, self.step_length)
 
     @cached_property
+    def share_steps(self) -> int:
+        return self.chunks * self.chunk_steps
+
+    @cached_property
     def step_bytes(self) -> int:
         return self.step_length * self.tile_n * 32
 
@@ -127,7 +135,7 @@ class Shape:
 
     @cached_property
     def panels(self) -> int:
-        return product_of(self.case, {}).panels(self.tile_n)
+        return self.product.panels(self.tile_n)
 
     @cached_property
     def shares(self) -> int:
@@ -145,18 +153,20 @@ class Shape:
         room = (LOCAL_BYTES - 3 * self.step_bytes) // (self.tiles * self.halo_bytes)
         return self.tiles * min(room, 2)
 
+    def _steps_within(self, most_bytes: int) -> int:
+        """Those whose weights fit beside the halos."""
+        return min(LOCAL_BYTES - self.halos * self.halo_bytes, most_bytes) // self.step_bytes
+
     @cached_property
     def keeps_weights(self) -> bool:
-        room = min(LOCAL_BYTES - self.halos * self.halo_bytes, _KEPT_BYTES)
-        fit = self.chunks * self.chunk_steps * self.step_bytes <= room
+        fit = self.share_steps <= self._steps_within(_KEPT_BYTES)
         return fit and self.work_groups % self.panels == 0
 
     @cached_property
     def stages(self) -> int:
         if self.keeps_weights:
-            return self.chunks * self.chunk_steps
-        room = min(LOCAL_BYTES - self.halos * self.halo_bytes, _STREAM_BYTES)
-        return max(3, min(room // self.step_bytes, 16))
+            return self.share_steps
+        return max(3, min(self._steps_within(_STREAM_BYTES), 16))
 
     @cached_property
     def local_bytes(self) -> int:
@@ -204,7 +214,7 @@ def plan(case: Case, params: Params) -> Plan:
         "WRITES_PARTS": False,
     }
     program = Program("mma/direct.cl", known, True, shape.registers)
-    steps = packing.panels * shape.chunks * shape.chunk_steps
+    steps = packing.panels * shape.share_steps
     buffers = {"packed": packing.buffer, "split": Buffer(steps * shape.step_bytes, "weights")}
     words = steps * shape.step_bytes // 4
     split = each_item(case, "weights", program, "split_weights", words, "packed", "split")

@@ -31,15 +31,19 @@ def _merging(
 ) -> Params:
     """By default, merge as many groups as fit the `channels` that the least tile takes anyway."""
     groups = case.problem.groups
+
+    def with_merge(merge: int) -> Params:
+        if groups % merge:
+            raise Unsupported(f"merge must divide the layer's {groups} groups")
+        return {"merge": merge, **choose(gpu_pipeline.merged(case, {"merge": merge}), pinned)}
+
     one_of(pinned, "merge", range(1, groups + 1))
-    merge = {"merge": int(pinned.get("merge", _merge_for(case, channels)))}
-    if groups % merge["merge"]:
-        raise Unsupported(f"merge must divide the layer's {groups} groups")
-    if "merge" not in pinned and merge["merge"] > 1:
+    if "merge" in pinned:
+        return with_merge(int(pinned["merge"]))
+    if (most := _merge_for(case, channels)) > 1:
         with suppress(Unsupported):  # the other knobs may fit only single groups
-            return _merging(case, {**pinned, **merge}, channels, choose)
-        merge["merge"] = 1
-    return {**merge, **choose(gpu_pipeline.merged(case, merge), pinned)}
+            return with_merge(most)
+    return with_merge(1)
 
 
 def _merge_candidates(case: Case) -> Mapping[str, Sequence[KnobValue]]:

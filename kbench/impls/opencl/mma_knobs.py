@@ -88,12 +88,12 @@ def _shapes(product: Product, instruction: str, pinned: Params) -> Iterator[Shap
     units = device_of(product.case).compute_units
     *tiles, splits = (choices(pinned, knob, free) for knob, free in VALUES.items())
     for warps, bands, tile_n, lookahead, overlap, resident, copies in combinations(*tiles):
+        if overlap and (lookahead == 1 or instruction == "mma"):
+            continue
         whole = Shape(
             product, instruction, warps, bands, tile_n, lookahead, overlap, resident, copies, 1
         )
         if _registers(whole) > register_limit(warps, resident):
-            continue
-        if overlap and (lookahead == 1 or instruction == "mma"):
             continue
         for split in splits:
             shape = replace(whole, split=split)
